@@ -1,0 +1,21 @@
+"""The errors that l2s raises for a user's mistake."""
+
+
+class L2SError(ValueError):
+    """A mistake in a task, its data or a file. The message says where it is and how to mend it."""
+
+
+class TaskError(L2SError):
+    """The task's function misused `search`, or broke a promise."""
+
+
+class FormatError(L2SError):
+    """A data file is not what its format requires."""
+
+
+class ModelFileError(L2SError):
+    """A model file is damaged, too new, or of another task."""
+
+
+class NotFittedError(L2SError):
+    """The model has not been trained."""
