@@ -1,0 +1,162 @@
+"""The one place where text files are opened: standard streams, gzip, encodings and line ends."""
+
+import codecs
+import gzip
+import io
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NamedTuple, TextIO
+
+from l2s.errors import FormatError, L2SError
+from l2s.files import atomic_write
+
+StrPath = str | os.PathLike[str]
+
+MAX_LINE = 1_000_000
+_CHUNK = 1 << 16  # bytes; below MAX_LINE, so only a line that spans chunks can be too long
+
+# A line end and the blank lines after it. Starting with a literal lets the engine skip from line to line.
+_BLANK_LINES = re.compile(r"\n[ \t\v\f\n]*(?:\n|[ \t\v\f]\Z)")
+
+
+class Block(NamedTuple):
+    """A run of non-blank lines. Joining `leading + text + separator` over all blocks gives the file."""
+
+    text: str  # the lines with their line ends, which only a file's last line can lack
+    line: int  # the number of the first line, from 1
+    separator: str  # the blank lines that follow
+    leading: str = ""  # the blank lines that open the file; empty after the first block
+
+    @property
+    def lines(self) -> list[str]:
+        """The lines without their ends. Unlike `str.splitlines`, this breaks at line feeds only."""
+        return self.text.removesuffix("\n").split("\n")
+
+
+def display_name(path: StrPath) -> str:
+    """What messages call the input `path`."""
+    name = os.fspath(path)
+    return "<stdin>" if name == "-" else name
+
+
+def blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
+    """Stream the blocks of a file. A line is blank if it holds only ASCII white space."""
+    leading = text = separator = ""
+    line = 1
+    for chunk in _whole_lines(path, encoding):
+        for lines, blank in _runs(chunk):
+            if lines and separator:
+                if text:
+                    yield Block(text, line, separator, leading)
+                line += text.count("\n") + separator.count("\n")
+                leading = "" if text else separator
+                text = separator = ""
+            text += lines
+            separator += blank
+    if text:
+        yield Block(text, line, separator, leading)
+
+
+@contextmanager
+def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
+    """Open `path` for text with LF line ends. A file is replaced only if the block succeeds."""
+    name, encoding = os.fspath(path), _checked(encoding)
+    with ExitStack() as stack:
+        binary: Any
+        if name == "-":
+            sys.stdout.flush()
+            name, binary = "<stdout>", sys.stdout.buffer
+        else:
+            binary = stack.enter_context(atomic_write(name))
+        if _is_gzip(name):
+            # No name and no time in the header, so equal text gives equal bytes.
+            binary = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=3, fileobj=binary, mtime=0))
+        stream = io.TextIOWrapper(binary, encoding, newline="\n")
+        stack.callback(stream.detach)
+        try:
+            yield stream
+        except UnicodeEncodeError as error:
+            raise FormatError(
+                f"{name}: {error.object[error.start]!r} cannot be written as {encoding}; "
+                "choose another --encoding"
+            ) from None
+
+
+def _runs(chunk: str) -> Iterator[tuple[str, str]]:
+    """Cut whole lines into pairs: non-blank lines, then blank ones. Either may be empty."""
+    start = 0
+    for match in _BLANK_LINES.finditer("\n" + chunk):
+        middle, end = match.span()
+        yield chunk[start:middle], chunk[middle : end - 1]
+        start = end - 1
+    yield chunk[start:], ""
+
+
+def _whole_lines(path: StrPath, encoding: str | None) -> Iterator[str]:
+    """The text of a file, in chunks that end where a line does."""
+    name, encoding = display_name(path), _checked(encoding)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    line, rest, at_start = 1, "", True
+    with ExitStack() as stack:
+        binary: Any = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(open(path, "rb"))
+        if _is_gzip(name):
+            binary = stack.enter_context(gzip.GzipFile(fileobj=binary))
+        while True:
+            try:
+                data = binary.read1(_CHUNK)
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise FormatError(
+                    f"{name}:{line}: cannot decompress ({error}); "
+                    "copy the file again, or drop .gz from its name if it is plain text"
+                ) from None
+            state = decoder.getstate()
+            try:
+                text = decoder.decode(data, final=not data)
+            except UnicodeError:
+                decoder.setstate(state)
+                raise FormatError(
+                    f"{name}:{line + _lines_before_error(decoder, data)}: not valid {encoding} text; "
+                    "give the file's encoding with --encoding, such as latin-1 or utf-16"
+                ) from None
+            if at_start and text:
+                text, at_start = text.removeprefix("\ufeff"), False
+            if len(rest) + len(text.partition("\n")[0]) > MAX_LINE:
+                raise FormatError(
+                    f"{name}:{line}: the line is over {MAX_LINE:,} characters long; "
+                    "check that this is the right file, and that it has line breaks"
+                )
+            if not data:
+                yield rest + text
+                return
+            if end := text.rfind("\n") + 1:
+                yield rest + text[:end]
+                line += text.count("\n")
+                rest = ""
+            rest += text[end:]
+
+
+def _lines_before_error(decoder: io.IncrementalNewlineDecoder, data: bytes) -> int:
+    count = 0
+    with suppress(UnicodeError):
+        for index in range(len(data)):
+            count += decoder.decode(data[index : index + 1]).count("\n")
+    return count
+
+
+def _is_gzip(name: str) -> bool:
+    return name.lower().endswith(".gz")
+
+
+def _checked(encoding: str | None) -> str:
+    encoding = encoding or "UTF-8"
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise L2SError(
+            f"unknown encoding {encoding!r}; --encoding takes a name such as utf-8, latin-1 or utf-16"
+        ) from None
+    return encoding
