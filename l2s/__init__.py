@@ -1,0 +1,35 @@
+"""Learning to search: write a greedy function, and get a trained structured predictor."""
+
+from l2s import datasets, features, metrics, tasks
+from l2s.algorithms import LOLS, AggreVaTe, DAgger, ExactImitation, Searn
+from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
+from l2s.features import Example
+from l2s.learners import Linear
+from l2s.loading import load
+from l2s.model import Model
+from l2s.search.search import Search
+from l2s.task import Task, task
+
+__all__ = [
+    "LOLS",
+    "AggreVaTe",
+    "DAgger",
+    "ExactImitation",
+    "Example",
+    "FormatError",
+    "L2SError",
+    "Linear",
+    "Model",
+    "ModelFileError",
+    "NotFittedError",
+    "Search",
+    "Searn",
+    "Task",
+    "TaskError",
+    "datasets",
+    "features",
+    "load",
+    "metrics",
+    "task",
+    "tasks",
+]

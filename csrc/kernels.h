@@ -1,0 +1,34 @@
+/* The two loops that training and prediction spend their time in.
+ *
+ * Each is written once and compiled for several instruction sets. Every variant does the same
+ * IEEE operations in the same order, so all of them give the same bits. */
+#ifndef L2S_KERNELS_H
+#define L2S_KERNELS_H
+
+#include "table.h"
+
+typedef struct {
+    const uint64_t *keys; /* [size] */
+    const float *values;  /* [size], none of them 0; NULL if all are 1 */
+    size_t size;
+} l2s_features;
+
+typedef struct {
+    const char *name;
+
+    /* scores[a] += sum over features of value * (weight[a] - lag * change[a]).
+     * A `lag` of 0 reads the current weights, and 1 / clock their average.
+     * `scores` covers every segment that the table holds. */
+    void (*add_rows)(const l2s_table *table, l2s_features features, float lag, float *scores);
+
+    /* One AdaGrad step against `gradient`, which is zero outside the segments in `mask`.
+     * Each value counts relative to the largest that its feature has had, so units do not matter.
+     * The table must have its state. Gives -1 when memory runs out. */
+    int (*step)(l2s_table *table, l2s_features features, const float *gradient, uint32_t mask,
+                float rate, float damping, float clock);
+} l2s_kernels;
+
+/* The variants that this processor can run, the fastest last; NULL past the end. */
+const l2s_kernels *l2s_variant(int index);
+
+#endif

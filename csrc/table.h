@@ -1,0 +1,63 @@
+/* The feature table: a 64-bit key leads to one contiguous row of per-action weights.
+ *
+ * The actions are cut into at most 32 segments of `span` blocks of 8. A row holds only the
+ * segments that were ever updated, so a rare feature stays small under a thousand actions. */
+#ifndef L2S_TABLE_H
+#define L2S_TABLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { L2S_LANES = 8, L2S_SEGMENTS = 32 };
+
+typedef struct {
+    uint64_t key;    /* 0 in a free slot */
+    uint32_t offset; /* the row's first block */
+    uint32_t mask;   /* bit s: the row holds segment s; held segments lie in order, with no gaps */
+} l2s_slot;
+
+typedef struct {
+    l2s_slot *slots; /* [capacity], probed linearly from the key's top bits */
+    float *scales;   /* [capacity], the largest |value| of each slot's feature; NULL until one has a value */
+    size_t capacity; /* a power of two, at least twice `count` */
+    size_t count;    /* slots in use */
+    int shift;       /* 64 - log2(capacity) */
+    int span;        /* blocks in a segment */
+    float *weights;  /* [room][8] */
+    float *state;    /* [room][2][8], squared gradients then clock-weighted changes; NULL until trained */
+    size_t used;     /* blocks handed out; block 0 never is */
+    size_t room;     /* blocks allocated */
+    uint32_t spare[L2S_SEGMENTS + 1]; /* by segment count, a chain of outgrown rows; 0 ends it */
+} l2s_table;
+
+/* The functions that return int give 0, or -1 when memory runs out; the table stays whole. */
+int l2s_table_init(l2s_table *table, int span);
+void l2s_table_free(l2s_table *table);
+
+/* Fills an empty `copy`. It has the optimiser's state if `with_state`, and else the averaged
+ * weights: weight - lag * change. */
+int l2s_table_copy(l2s_table *copy, const l2s_table *table, int with_state, float lag);
+
+/* Adds the optimiser's state if there is none. Non-zero weights start with `square`. */
+int l2s_table_add_state(l2s_table *table, float square);
+int l2s_table_add_scales(l2s_table *table);
+
+/* Makes room for `more` keys, so that slots do not move while they are added. */
+int l2s_table_reserve(l2s_table *table, size_t more);
+
+/* The slot of `key`, added if new, its row grown to hold the segments in `mask`. NULL without memory. */
+l2s_slot *l2s_table_claim(l2s_table *table, uint64_t key, uint32_t mask);
+
+/* The slot of `key`, or the free slot where it would go. */
+static inline l2s_slot *l2s_table_find(const l2s_table *table, uint64_t key) {
+    size_t i = key >> table->shift;
+    while (table->slots[i].key != key && table->slots[i].key != 0) i = (i + 1) & (table->capacity - 1);
+    return &table->slots[i];
+}
+
+/* The first block of `segment` in a row that holds it. */
+static inline size_t l2s_block_of(const l2s_table *table, const l2s_slot *slot, int segment) {
+    return slot->offset + (size_t)__builtin_popcount(slot->mask & ((1u << segment) - 1)) * table->span;
+}
+
+#endif

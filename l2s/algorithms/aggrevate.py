@@ -1,0 +1,13 @@
+"""AggreVaTe (Ross and Bagnell, 2014)."""
+
+from dataclasses import dataclass
+
+from l2s.algorithms.base import PolicyName
+from l2s.algorithms.lols import LOLS
+
+
+@dataclass(frozen=True)
+class AggreVaTe(LOLS):
+    """Let the learned policy drive, and learn what each action costs if the reference finishes the job."""
+
+    rollout: PolicyName = "reference"

@@ -1,0 +1,27 @@
+"""Exact imitation, also known as behavioural cloning or teacher forcing."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from l2s.algorithms.base import Algorithm, Epoch
+from l2s.search.graph import Graph
+from l2s.search.policies import REFERENCE, Policy
+from l2s.search.walks import Path
+
+
+@dataclass(frozen=True)
+class ExactImitation(Algorithm):
+    """Follow the reference, and learn to do as it does."""
+
+    needs_loss: ClassVar[bool] = False
+
+    def train(self, graph: Graph, epoch: Epoch) -> Path:
+        return imitate(graph, REFERENCE)
+
+
+def imitate(graph: Graph, rollin: Policy) -> Path:
+    """Learn the reference's choice at each node that `rollin` reaches."""
+    path = Path(graph, rollin)
+    for node in path.nodes:
+        node.imitate()
+    return path

@@ -1,0 +1,64 @@
+# Cython's view of csrc/. The headers there say what everything means.
+from libc.stdint cimport uint32_t, uint64_t
+
+
+cdef extern from "hash.h" nogil:
+    uint64_t fold "l2s_fold"(uint64_t hash, uint64_t value)
+    uint64_t to_key "l2s_key"(uint64_t hash)
+    double uniform "l2s_uniform"(uint64_t seed, uint64_t index)
+
+
+cdef extern from "table.h" nogil:
+    enum:
+        LANES "L2S_LANES"
+        SEGMENTS "L2S_SEGMENTS"
+
+    ctypedef struct l2s_slot:
+        uint64_t key
+        uint32_t offset
+        uint32_t mask
+
+    ctypedef struct l2s_table:
+        l2s_slot* slots
+        float* scales
+        size_t capacity
+        size_t count
+        int span
+        float* weights
+        float* state
+        size_t used
+
+    int l2s_table_init(l2s_table* table, int span)
+    void l2s_table_free(l2s_table* table)
+    int l2s_table_copy(l2s_table* copy, const l2s_table* table, bint with_state, float lag)
+    int l2s_table_add_state(l2s_table* table, float square)
+    int l2s_table_add_scales(l2s_table* table)
+    int l2s_table_reserve(l2s_table* table, size_t more)
+    l2s_slot* l2s_table_claim(l2s_table* table, uint64_t key, uint32_t mask)
+    size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
+
+
+cdef extern from "allocate.h" nogil:
+    void* l2s_allocate(size_t bytes)
+
+
+cdef extern from "kernels.h" nogil:
+    ctypedef struct l2s_features:
+        const uint64_t* keys
+        const float* values
+        size_t size
+
+    ctypedef struct l2s_kernels:
+        const char* name
+        void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores) noexcept
+        int step(l2s_table* table, l2s_features features, const float* gradient, uint32_t mask,
+                 float rate, float damping, float clock) noexcept
+
+    const l2s_kernels* l2s_variant(int index)
+
+
+cdef extern from "losses.h" nogil:
+    ctypedef int (*l2s_loss)(const float*, const float*, size_t, float, float*) noexcept
+    int l2s_duel(const float* scores, const float* costs, size_t size, float margin, float* gradient)
+    int l2s_regression(const float* scores, const float* costs, size_t size, float margin, float* gradient)
+    size_t argmax "l2s_argmax"(const float* scores, size_t size)

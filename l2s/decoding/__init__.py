@@ -1,0 +1,1 @@
+"""Decoders: ways to run a trained task."""

@@ -1,0 +1,24 @@
+"""Greedy decoding: one run, the best-scoring option at each step, and no graph."""
+
+cimport cython
+
+from l2s.search.node cimport Node
+from l2s.search.policies cimport learned_option
+from l2s.search.search cimport NOTHING, Guide, Program, Search
+
+
+@cython.final
+@cython.internal
+cdef class Greedy(Guide):
+    cdef Node node  # stands for every decision in turn
+
+    cdef Py_ssize_t decide(self, Search search) except -1:
+        self.node.reset(search)
+        return learned_option(search, self.node)
+
+
+def greedy(Program program not None, examples, Py_ssize_t item):
+    """What the function returns under the learned policy."""
+    cdef Greedy guide = Greedy.__new__(Greedy)
+    guide.node = Node.__new__(Node)
+    return program.execute(examples, item, guide, NOTHING)

@@ -1,0 +1,13 @@
+"""Features: examples, and templates that make them from words."""
+
+from l2s.features.example import Example
+from l2s.features.templates import Templates, Tokens
+
+words = Templates(
+    *("word", "lower", "shape", "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4"),
+    *("lower[-1]", "suffix3[-1]", "shape[-1]", "lower[1]", "suffix2[1]", "suffix3[1]", "shape[1]"),
+    *("lower[-2]", "lower[2]", "lower[-1]+lower", "lower+lower[1]"),
+)
+"""Ready-made features for tagging words, in any language."""
+
+__all__ = ["Example", "Templates", "Tokens", "words"]

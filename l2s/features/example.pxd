@@ -1,0 +1,37 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+
+# Features that many examples share, such as all that one word says at one offset.
+# A learner whose weights stand still can sum a bag once and remember it by its digest.
+cdef struct Bag:
+    uint64_t digest
+    Py_ssize_t size
+    uint64_t* keys
+
+
+@cython.final
+@cython.no_gc
+cdef class Example:
+    cdef readonly object label
+    cdef uint64_t digest  # of all the features; 0 only while the example is being built
+    cdef uint64_t* keys  # [size], in room for `room`: the features that are in no bag
+    cdef float* values  # [size], finite and not 0; NULL if all are 1
+    cdef int size
+    cdef int room
+    cdef const Bag** bags  # [n_bags]; their features have the value 1
+    cdef int n_bags
+    cdef Py_ssize_t width  # the total length of the arrays and sparse rows among the features
+    cdef object owner  # keeps the bags alive
+
+    cdef int reserve(self, Py_ssize_t more) except -1
+    cdef int add(self, uint64_t key, double value) except -1
+    cdef int add_features(self, features, uint64_t prefix) except -1
+    cdef int add_named(self, uint64_t name, value, source) except -1
+    cdef int add_array(self, array) except -1
+    cdef int add_sparse(self, row) except -1
+    cdef int add_example(self, Example other) except -1
+    cdef void seal(self) noexcept
+
+
+cdef Example as_example(features)

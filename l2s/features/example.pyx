@@ -1,0 +1,228 @@
+"""Examples: the features of one decision, hashed once."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.mem cimport PyMem_Free
+from libc.math cimport fabs
+from libc.stdint cimport uint32_t
+
+from l2s.csrc cimport fold, to_key
+from l2s.features.hashing cimport TEXT, column_key, fold_text
+from l2s.memory cimport resized
+
+from collections.abc import Mapping
+from numbers import Real
+
+import numpy as np
+
+from l2s import limits
+from l2s.errors import L2SError
+
+
+cdef extern from "Python.h":
+    int Py_EnterRecursiveCall(const char* where) except *
+    void Py_LeaveRecursiveCall()
+
+cdef double LARGEST = limits.VALUE
+cdef double SMALLEST = 1 / limits.VALUE  # a step is divided by the value, and must stay finite
+cdef Py_ssize_t MOST_FEATURES = limits.FEATURES
+cdef object ndarray = np.ndarray
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(64)
+cdef class Example:
+    """The features of one decision, hashed once and immutable, with an optional label.
+
+    `features` is a list of strings, a dict as python-crfsuite reads it, a 1-D numpy array, a scipy
+    sparse row, another `Example`, or a list that mixes these.
+    """
+
+    def __init__(self, features, label=None):
+        if self.digest:
+            raise TypeError("an Example is immutable")
+        self.label = label
+        self.add_features(features, TEXT)
+        self.seal()
+
+    def __dealloc__(self):
+        PyMem_Free(self.keys)
+        PyMem_Free(self.values)
+        PyMem_Free(self.bags)
+
+    def __len__(self):
+        return self.size + sum([self.bags[b].size for b in range(self.n_bags)])
+
+    def __repr__(self):
+        return f"Example(<{len(self)} features>, label={self.label!r})"
+
+    def __reduce__(self):
+        return _restore, (self.hashed(), self.width, self.label)
+
+    def hashed(self):
+        """Each feature's 64-bit key and its value."""
+        shared = [(self.bags[b].keys[i], 1.0) for b in range(self.n_bags) for i in range(self.bags[b].size)]
+        return shared + [(self.keys[i], self.values[i] if self.values else 1.0) for i in range(self.size)]
+
+    cdef int reserve(self, Py_ssize_t more) except -1:
+        cdef Py_ssize_t room = self.size + more
+        if room <= self.room:
+            return 0
+        if room > MOST_FEATURES:
+            raise L2SError(f"an example has more than {MOST_FEATURES:,} features, which is the limit")
+        room = max(room, 2 * self.room)
+        self.keys = <uint64_t*>resized(self.keys, room * sizeof(uint64_t))
+        if self.values:
+            self.values = <float*>resized(self.values, room * sizeof(float))
+        self.room = room
+        return 0
+
+    cdef int add(self, uint64_t key, double value) except -1:
+        if fabs(value) < SMALLEST:
+            return 0
+        self.reserve(1)
+        if value != 1 and self.values == NULL:
+            self.values = <float*>resized(NULL, self.room * sizeof(float))
+            for i in range(self.size):
+                self.values[i] = 1
+        self.keys[self.size] = key
+        if self.values:
+            self.values[self.size] = <float>value
+        self.size += 1
+        return 0
+
+    cdef int add_features(self, features, uint64_t prefix) except -1:
+        """Add any form of features. Names are hashed on from `prefix`, the names of the dicts around them."""
+        if isinstance(features, (list, tuple)):
+            self.reserve(len(features))
+            for feature in features:
+                if isinstance(feature, str):
+                    self.add(to_key(fold_text(prefix, <str>feature)), 1)
+                elif isinstance(feature, (list, tuple, Real)):
+                    raise L2SError(
+                        f"a list of features holds {feature!r:.60}; give names as strings, "
+                        "and numbers in a dict or a numpy array"
+                    )
+                else:
+                    self.add_features(feature, prefix)
+        elif type(features) is dict:
+            self.reserve(len(<dict>features))
+            for name, value in (<dict>features).items():
+                if not isinstance(name, str):
+                    raise L2SError(f"the feature name {name!r} is not a string")
+                self.add_named(fold_text(prefix, <str>name), value, name)
+        elif type(features) is Example:
+            self.add_example(<Example>features)
+        elif isinstance(features, ndarray):
+            self.add_array(features)
+        elif isinstance(features, (set, frozenset)):
+            self.add_features(sorted(features, key=str), prefix)
+        elif hasattr(features, "tocoo"):
+            self.add_sparse(features)
+        elif isinstance(features, Mapping):
+            self.add_features(dict(features), prefix)
+        else:
+            raise L2SError(
+                f"features cannot be {features!r:.60}; give an Example, a list of strings, a dict, "
+                "a 1-D numpy array or a scipy sparse row"
+            )
+        return 0
+
+    cdef int add_named(self, uint64_t name, value, source) except -1:
+        if isinstance(value, str):
+            return self.add(to_key(fold_text(fold(name, ord(":")), <str>value)), 1)
+        if isinstance(value, (float, int)) or isinstance(value, (np.bool_, Real)):
+            return self.add(to_key(name), checked(value, source))
+        if isinstance(value, (dict, list, tuple, set, frozenset)):
+            Py_EnterRecursiveCall(" in a dict of features")
+            try:
+                return self.add_features(value, fold(name, ord(":")))
+            finally:
+                Py_LeaveRecursiveCall()
+        raise L2SError(
+            f"the feature {source!r} is {value!r:.60}; its value must be a string, a number, "
+            "a list of strings or a dict"
+        )
+
+    cdef int add_array(self, array) except -1:
+        if array.ndim == 1 and array.dtype.kind in "UT":
+            return self.add_features(array.tolist(), TEXT)
+        if array.ndim != 1 or array.dtype.kind not in "biuf":
+            raise L2SError(f"an array of features must be 1-D and numeric, not {array.dtype} {array.shape}")
+        cdef Py_buffer view
+        cdef Py_ssize_t i, size = len(array)
+        cdef double value
+        PyObject_GetBuffer(np.ascontiguousarray(array, np.float64), &view, PyBUF_C_CONTIGUOUS)
+        try:
+            for i in range(size):
+                value = (<double*>view.buf)[i]
+                if value != 0:
+                    self.add(column_key(self.width + i), value if fabs(value) <= LARGEST else checked(value, i))
+        finally:
+            PyBuffer_Release(&view)
+        self.width += size
+        return 0
+
+    cdef int add_sparse(self, row) except -1:
+        shape = row.shape
+        if len(shape) != 1 and shape[0] != 1:
+            raise L2SError(f"sparse features must be one row, not of shape {shape}")
+        row = row.tocsr()
+        for column, value in zip(row.indices.tolist(), row.data.tolist()):
+            self.add(column_key(self.width + column), checked(value, column))
+        self.width += shape[len(shape) - 1]
+        return 0
+
+    cdef int add_example(self, Example other) except -1:
+        cdef Py_ssize_t i
+        if other.width and self.width:
+            raise L2SError("an Example made from an array must come before any other array in its list")
+        self.reserve(other.size)
+        for i in range(other.size):
+            self.add(other.keys[i], other.values[i] if other.values else 1)
+        if other.n_bags:
+            self.bags = <const Bag**>resized(self.bags, (self.n_bags + other.n_bags) * sizeof(Bag*))
+            self.owner = (self.owner, other.owner)
+            for i in range(other.n_bags):
+                self.bags[self.n_bags + i] = other.bags[i]
+            self.n_bags += other.n_bags
+        self.width += other.width
+        return 0
+
+    cdef void seal(self) noexcept:
+        # A sum, so that the order of a dict's keys does not count.
+        cdef uint64_t digest = self.width
+        cdef Py_ssize_t i
+        for i in range(self.n_bags):
+            digest += self.bags[i].digest
+        for i in range(self.size):
+            digest += fold(self.keys[i], (<uint32_t*>self.values)[i]) if self.values else self.keys[i]
+        self.digest = to_key(digest)
+
+
+cdef double checked(double value, name) except? -1:
+    if not fabs(value) <= LARGEST:
+        raise L2SError(f"the feature {name!r} is {value}; values must be finite, and within ±{LARGEST:g}")
+    return value
+
+
+cdef Example as_example(features):
+    """The `Example` for any form of features, or for a function that returns one."""
+    if type(features) is not Example and callable(features):
+        features = features()
+    if type(features) is Example:
+        return <Example>features
+    cdef Example example = Example.__new__(Example)
+    example.add_features(features, TEXT)
+    example.seal()
+    return example
+
+
+def _restore(hashed, width, label):
+    cdef Example example = Example.__new__(Example)
+    for key, value in hashed:
+        example.add(key | 1, checked(value, key))
+    example.width, example.label = width, label
+    example.seal()
+    return example

@@ -1,0 +1,309 @@
+"""Feature templates, compiled to loops over hashes."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from l2s.csrc cimport fold, to_key
+from l2s.features.attributes cimport Attribute, composed, describe
+from l2s.features.example cimport Bag, Example
+from l2s.features.hashing cimport NUMBER, PADDING, TEXT, fold_text
+from l2s.memory cimport resized
+
+from numbers import Integral
+
+from l2s.errors import L2SError
+from l2s.features.attributes import KINDS
+from l2s.features.grammar import parse
+
+cdef enum:
+    MOST_ATOMS = 512  # distinct atoms in one set of templates
+    MOST_TERMS = 8  # atoms in one template
+    CACHED_WORDS = 65536
+    LONGEST_CACHED_WORD = 64
+    VALUE = -1
+
+
+# Where `Tokens.at` finds an atom's hash.
+cdef struct Source:
+    Py_ssize_t argument
+    Py_ssize_t offset
+    Py_ssize_t field  # in the token's row of hashes; VALUE for the argument itself
+
+
+cdef struct Conjunction:
+    uint64_t seed  # the hash of the template's text
+    int size
+    int sources[MOST_TERMS]
+
+
+# Templates that read only the word at one position. Each word type has one bag per group.
+cdef struct Group:
+    Py_ssize_t source  # any of their sources, for the position
+    Py_ssize_t start  # their range among the conjunctions
+    Py_ssize_t end
+
+
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class Word:
+    """All that the templates make of one word type, in one allocation."""
+
+    cdef Bag* bags  # by group
+    cdef uint64_t* hashes  # by attribute
+
+    def __dealloc__(self):
+        PyMem_Free(self.bags)
+
+
+@cython.final
+cdef class Templates:
+    """Features declared as templates, such as "suffix3", "lower[-1]+lower" and "column1[2]".
+
+    Called with a sentence and its labels, it returns one `Example` per token, so it serves as a
+    task's `prepare`. Templates may also name `places` and `values`: see `read`.
+    """
+
+    cdef readonly tuple templates
+    cdef readonly tuple places
+    cdef readonly tuple values
+    cdef Attribute attributes[MOST_ATOMS]  # a token's row holds their hashes, then its columns'
+    cdef Py_ssize_t n_attributes
+    cdef list columns
+    cdef Source sources[MOST_ATOMS]
+    cdef Py_ssize_t n_sources  # the first `n_loose_sources` serve the conjunctions in no group
+    cdef Py_ssize_t n_loose_sources
+    cdef Conjunction* conjunctions  # those in no group, then each group's
+    cdef Py_ssize_t n_loose
+    cdef Group groups[MOST_ATOMS]
+    cdef Py_ssize_t n_groups
+    cdef dict words  # a bounded cache, by text
+    cdef Word before, after  # stand for every position outside the sentence
+
+    def __cinit__(self, *templates, places=("i",), values=()):
+        self.templates, self.places, self.values = templates, tuple(places), tuple(values)
+        if not templates or not self.places or not all([isinstance(text, str) for text in templates]):
+            raise L2SError('give one or more templates, each as a string: Templates("word", "lower[-1]")')
+        self.compile({text: parse(text, self.places, self.values) for text in templates})
+        self.words = {}
+        self.before, self.after = self.new_word(None, 0), self.new_word(None, 1)
+
+    def __dealloc__(self):
+        PyMem_Free(self.conjunctions)
+
+    def __reduce__(self):
+        return _restore, (self.templates, self.places, self.values)
+
+    def __repr__(self):
+        return f"Templates(<{len(self.templates)} templates>)"
+
+    def extend(self, *templates):
+        """These templates and some more."""
+        return _restore(self.templates + templates, self.places, self.values)
+
+    def __call__(self, tokens, labels=None):
+        """One `Example` per token. A token is a word, or a tuple of a word and its extra columns."""
+        if len(self.places) + len(self.values) > 1:
+            raise L2SError("templates with several places or with values need `read(tokens).at(...)`")
+        cdef Tokens sentence = self.read(tokens)
+        cdef Py_ssize_t i
+        cdef list examples = [sentence.example(<uint64_t*>&i) for i in range(sentence.size)]
+        if labels is not None:
+            if isinstance(labels, str) or not hasattr(labels, "__len__"):
+                raise L2SError(f"the labels are {labels!r:.60}; give a list with one label per token")
+            if len(labels) != sentence.size:
+                raise L2SError(f"there are {sentence.size} tokens but {len(labels)} labels")
+            for example, label in zip(examples, labels):
+                (<Example>example).label = label
+        return examples
+
+    cpdef Tokens read(self, tokens):
+        """Hash a sentence once, for a task that picks its positions as it goes: see `Tokens.at`."""
+        if isinstance(tokens, (str, bytes)) or not hasattr(tokens, "__iter__"):
+            raise L2SError(f"a sentence is a list of tokens, not {tokens!r:.60}; X is a list of such lists")
+        cdef tuple given = tuple(tokens)
+        cdef Py_ssize_t i, c, size = len(given), stride = self.n_attributes + len(self.columns)
+        cdef Tokens sentence = Tokens.__new__(Tokens)
+        cdef uint64_t* row
+        cdef Word word
+        sentence.hashes = <uint64_t*>resized(NULL, (size + 2) * stride * sizeof(uint64_t) + 1)
+        sentence.words = []
+        for i in range(-1, size + 1):
+            row = sentence.hashes + (i + 1) * stride
+            if 0 <= i < size:
+                word = self.word(field(given[i], 0, i))
+                for c in range(len(self.columns)):
+                    row[self.n_attributes + c] = value_hash(field(given[i], self.columns[c], i))
+            else:
+                word = self.before if i < 0 else self.after
+                for c in range(self.n_attributes, stride):
+                    row[c] = PADDING + (i >= 0)
+            memcpy(row, word.hashes, self.n_attributes * sizeof(uint64_t))
+            sentence.words.append(word)
+        sentence.templates, sentence.size, sentence.stride = self, size, stride
+        return sentence
+
+    cdef int compile(self, dict parsed) except -1:
+        by_position = {}
+        for text, atoms in parsed.items():
+            positions = {(atom.argument, atom.offset) for atom in atoms}
+            if len(positions) == 1 and all([atom.kind in KINDS for atom in atoms]):
+                by_position.setdefault(positions.pop(), []).append(text)
+        groups = [texts for texts in by_position.values() if len(texts) > 1]
+        grouped = [text for texts in groups for text in texts]
+        loose = [text for text in parsed if text not in grouped]
+        sources = list(dict.fromkeys([atom for text in loose + grouped for atom in parsed[text]]))
+        if len(sources) > MOST_ATOMS or max(map(len, parsed.values())) > MOST_TERMS:
+            raise L2SError(f"templates may have {MOST_ATOMS} distinct terms in all, and {MOST_TERMS} each")
+        attributes = sorted({(atom.kind, atom.size) for atom in sources if atom.kind in KINDS})
+        self.columns = sorted({atom.size for atom in sources if atom.kind == "column"})
+        fields = attributes + [("column", number) for number in self.columns]
+
+        for i, (kind, size) in enumerate(attributes):
+            self.attributes[i] = Attribute(KINDS[kind], size)
+        for i, atom in enumerate(sources):
+            where = VALUE if atom.kind == "value" else fields.index((atom.kind, atom.size))
+            self.sources[i] = Source(atom.argument, atom.offset, where)
+        self.conjunctions = <Conjunction*>resized(NULL, len(parsed) * sizeof(Conjunction))
+        for i, text in enumerate(loose + grouped):
+            self.conjunctions[i].seed = to_key(fold_text(TEXT, str(text)))
+            self.conjunctions[i].size = len(parsed[text])
+            for term, atom in enumerate(parsed[text]):
+                self.conjunctions[i].sources[term] = sources.index(atom)
+        end = len(loose)
+        for i, texts in enumerate(groups):
+            self.groups[i] = Group(sources.index(parsed[texts[0]][0]), end, end + len(texts))
+            end += len(texts)
+        self.n_attributes, self.n_sources, self.n_groups = len(attributes), len(sources), len(groups)
+        self.n_loose, self.n_loose_sources = len(loose), len({atom for text in loose for atom in parsed[text]})
+        return 0
+
+    cdef Word word(self, text):
+        found = self.words.get(text) if isinstance(text, str) else None
+        if found is not None:
+            return <Word>found
+        if not isinstance(text, str):
+            raise L2SError(f"the word {text!r:.60} is not a string")
+        cdef Word word = self.new_word(str(text), 0)
+        if len(self.words) >= CACHED_WORDS:
+            self.words.clear()
+        if len(text) <= LONGEST_CACHED_WORD:
+            self.words[text] = word
+        return word
+
+    cdef Word new_word(self, str text, int side):
+        """The word type of `text` or, for None, the padding on one side of the sentence."""
+        cdef Py_ssize_t g, i, n_keys = self.groups[self.n_groups - 1].end - self.n_loose if self.n_groups else 0
+        cdef Word word = Word.__new__(Word)
+        word.bags = <Bag*>resized(NULL, self.n_groups * sizeof(Bag) + (self.n_attributes + n_keys + 1) * 8)
+        word.hashes = <uint64_t*>(word.bags + self.n_groups)
+        if text is None:
+            for i in range(self.n_attributes):
+                word.hashes[i] = PADDING + side
+        else:
+            describe(text, self.attributes, self.n_attributes, word.hashes)
+        cdef uint64_t[MOST_ATOMS] found
+        for i in range(self.n_sources):
+            if 0 <= self.sources[i].field < self.n_attributes:
+                found[i] = word.hashes[self.sources[i].field]
+        cdef uint64_t* key = word.hashes + self.n_attributes
+        for g in range(self.n_groups):
+            word.bags[g] = Bag(0, self.groups[g].end - self.groups[g].start, key)
+            for i in range(self.groups[g].start, self.groups[g].end):
+                key[0] = conjoin(&self.conjunctions[i], found)
+                word.bags[g].digest += key[0]
+                key += 1
+        return word
+
+
+@cython.final
+@cython.no_gc
+cdef class Tokens:
+    """A sentence as one set of templates has read it."""
+
+    cdef Templates templates
+    cdef list words  # [size + 2], with the padding at both ends
+    cdef uint64_t* hashes  # [size + 2][stride], likewise
+    cdef Py_ssize_t size
+    cdef Py_ssize_t stride
+
+    def __dealloc__(self):
+        PyMem_Free(self.hashes)
+
+    def __len__(self):
+        return self.size
+
+    def at(self, *arguments):
+        """The `Example` for one token index per place, then one string or integer per value.
+
+        An index outside the sentence, such as -1, means that there is no such token.
+        """
+        if self.templates is None:
+            raise TypeError("Tokens come from Templates.read")
+        cdef Py_ssize_t i, n_places = len(self.templates.places), count = len(arguments)
+        cdef uint64_t[MOST_ATOMS] given
+        if count != n_places + len(self.templates.values) or count > MOST_ATOMS:
+            names = ", ".join(self.templates.places + self.templates.values)
+            raise L2SError(f"`at` takes {names}, but got {count} arguments")
+        for i in range(count):
+            given[i] = <uint64_t><int>arguments[i] if i < n_places else value_hash(arguments[i])
+        return self.example(given)
+
+    cdef inline Py_ssize_t row(self, const Source* source, const uint64_t* given) noexcept:
+        return max(-1, min(self.size, <Py_ssize_t>given[source.argument] + source.offset)) + 1
+
+    cdef Example example(self, const uint64_t* given):
+        cdef Templates plan = self.templates
+        cdef Example example = Example.__new__(Example)
+        cdef uint64_t[MOST_ATOMS] found
+        cdef const Source* source
+        cdef Py_ssize_t i
+        for i in range(plan.n_loose_sources):
+            source = &plan.sources[i]
+            if source.field == VALUE:
+                found[i] = given[source.argument]
+            else:
+                found[i] = self.hashes[self.row(source, given) * self.stride + source.field]
+        example.reserve(plan.n_loose)
+        for i in range(plan.n_loose):
+            example.keys[i] = conjoin(&plan.conjunctions[i], found)
+        if plan.n_groups:
+            example.bags = <const Bag**>resized(NULL, plan.n_groups * sizeof(Bag*))
+        for i in range(plan.n_groups):
+            example.bags[i] = &(<Word>self.words[self.row(&plan.sources[plan.groups[i].source], given)]).bags[i]
+        example.size, example.n_bags, example.owner = plan.n_loose, plan.n_groups, self.words
+        example.seal()
+        return example
+
+
+cdef inline uint64_t conjoin(const Conjunction* conjunction, const uint64_t* found) noexcept:
+    cdef uint64_t hash = conjunction.seed
+    cdef int term
+    for term in range(conjunction.size):
+        hash = fold(hash, found[conjunction.sources[term]])
+    return to_key(hash)
+
+
+cdef inline object field(token, Py_ssize_t column, Py_ssize_t position):
+    if isinstance(token, (tuple, list)):
+        if column < len(token):
+            return token[column]
+    elif column == 0:
+        return token
+    raise L2SError(f"token {position} is {token!r:.60}, but the templates read its column {column}")
+
+
+cdef uint64_t value_hash(value) except? 0:
+    if isinstance(value, str):
+        return fold_text(TEXT, composed(<str>value))
+    if value is None:
+        return PADDING
+    if isinstance(value, int) or isinstance(value, Integral):
+        return fold(to_key(NUMBER), <uint64_t><long long>value)
+    raise L2SError(f"a template's value must be a string, an integer or None, not {value!r:.60}")
+
+
+def _restore(templates, places, values):
+    return Templates(*templates, places=places, values=values)

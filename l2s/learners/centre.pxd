@@ -1,0 +1,23 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.csrc cimport l2s_features
+from l2s.intmap cimport IntMap
+
+
+cdef struct Mean:
+    uint64_t key
+    double value  # over all the examples seen, counting absence as 0
+    Py_ssize_t present  # in how many of them the feature was
+
+
+@cython.final
+cdef class Centre:
+    cdef Mean* means  # [size]
+    cdef Py_ssize_t size
+    cdef IntMap places  # by key, in `means`
+    cdef Py_ssize_t seen  # examples since the first that had values
+
+    cdef int observe(self, l2s_features features) except -1
+    cdef size_t subtract(self, uint64_t* keys, float* values, size_t size) noexcept
+    cdef int append(self, Mean mean) except -1

@@ -1,0 +1,37 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.features.example cimport Example
+
+
+@cython.final
+@cython.no_gc
+cdef class Options:
+    cdef Py_ssize_t size
+    cdef int* indices  # [size], ascending: each option's action
+    cdef uint64_t digest  # equal for equal constraints
+
+    cdef Py_ssize_t position(self, Py_ssize_t index) noexcept
+
+
+@cython.no_gc
+cdef class Decision:
+    cdef readonly Py_ssize_t size  # how many options there are
+    cdef Options options  # `predict`: the allowed actions; `choose`: None
+    cdef Example example  # `predict`: its features
+    cdef list candidates  # `choose`: [size] Examples
+    cdef uint64_t* context  # [n_context] `predict`: the keys of the bias and the history features
+    cdef Py_ssize_t n_context
+    cdef float* scores  # [size], valid if `scored`
+    cdef bint scored
+    cdef double weight  # finite, and not negative
+
+
+cdef class Scorer:
+    cdef int score(self, Decision decision, float* scores) except -1
+
+
+cdef class Learner(Scorer):
+    cdef readonly Py_ssize_t lessons  # decisions so far whose options differed in cost
+
+    cdef int learn(self, Decision decision, const double* costs) except -1

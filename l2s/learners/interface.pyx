@@ -1,0 +1,62 @@
+"""What the driver and a learner know of each other: decisions, scores and costs."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+
+
+@cython.final
+@cython.no_gc
+cdef class Options:
+    """The actions that one decision allows. Immutable once made."""
+
+    def __dealloc__(self):
+        PyMem_Free(self.indices)
+
+    cdef Py_ssize_t position(self, Py_ssize_t index) noexcept:
+        """Which option an action is, or -1."""
+        if 0 <= index < self.size and self.indices[index] == index:
+            return index
+        cdef Py_ssize_t middle, low = 0, high = self.size
+        while low < high:
+            middle = (low + high) // 2
+            if self.indices[middle] < index:
+                low = middle + 1
+            else:
+                high = middle
+        return low if low < self.size and self.indices[low] == index else -1
+
+
+@cython.no_gc
+cdef class Decision:
+    """One choice among options, as a learner sees it."""
+
+
+cdef class Scorer:
+    """Scores decisions: the higher an option's score, the better."""
+
+    cdef int score(self, Decision decision, float* scores) except -1:
+        raise NotImplementedError
+
+
+cdef class Learner(Scorer):
+    """A scorer that learns online. It scores with its current weights."""
+
+    cdef int learn(self, Decision decision, const double* costs) except -1:
+        """Learn from each option's cost."""
+        raise NotImplementedError
+
+    def averaged(self):
+        """The `Scorer` to predict with. It follows this learner as it learns."""
+        raise NotImplementedError
+
+    def snapshot(self):
+        """A `Scorer` like `averaged()` that stays as it is now."""
+        raise NotImplementedError
+
+    def copy(self):
+        """An independent learner in the same state."""
+        raise NotImplementedError
+
+    def state(self, resumable):
+        """Numbers and arrays that restore this learner, with the optimiser's state if `resumable`."""
+        raise NotImplementedError

@@ -1,0 +1,37 @@
+"""The settings of the linear learner."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from l2s.learners.linear import LinearLearner
+from l2s.learners.weights import Weights
+from l2s.validation import require_choice, require_number
+
+
+@dataclass(frozen=True)
+class Linear:
+    """An online linear learner with adaptive (AdaGrad) and averaged updates."""
+
+    loss: Literal["duel", "regression"] = "duel"
+    """"duel" seeks the action of least expected cost; "regression" estimates each action's cost."""
+
+    rate: float = 1.0
+    """The size of a step, before it is shared among the decision's features."""
+
+    margin: float = 2.0
+    """How far the duel pushes a cheaper action's score above a dearer one's."""
+
+    damping: float = 0.3
+    """Added to each weight's sum of squared gradients, so that a faint gradient makes a short first step."""
+
+    def __post_init__(self) -> None:
+        require_choice("loss", self.loss, ("duel", "regression"))
+        require_number("rate", self.rate, 1e-6, 1e3)
+        require_number("margin", self.margin, 0, 10)
+        require_number("damping", self.damping, 1e-12, 1e6)
+
+    def build(self, state: dict[str, Any] | None = None) -> LinearLearner:
+        """A new learner, or the one whose `state` this is."""
+        if state is None:
+            return LinearLearner(self, Weights())
+        return LinearLearner(self, Weights.restore(state["weights"]), state["unit"])

@@ -1,0 +1,23 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.csrc cimport l2s_features, l2s_table
+from l2s.learners.centre cimport Centre
+
+
+@cython.final
+cdef class Weights:
+    cdef l2s_table table
+    cdef Py_ssize_t lanes  # the actions that rows may hold, rounded up to whole segments
+    cdef Centre centre  # subtracted from features before they meet the table
+    cdef Py_ssize_t width  # the length of the arrays that were trained on; 0 if there were none
+    cdef double ticks  # decisions learned from, with a step or without
+    cdef uint64_t version  # changes whenever a score might
+
+    cdef void tick(self) noexcept
+    cdef float lag(self) noexcept
+    cdef void add_rows(self, l2s_features features, float lag, float* scores) noexcept
+    cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1
+    cdef int cover(self, Py_ssize_t actions) except -1
+    cdef int set_rows(self, dict rows, Py_ssize_t actions) except -1
+    cdef dict rows(self)

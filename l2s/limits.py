@@ -1,0 +1,16 @@
+"""The sizes past which l2s refuses input. Each is far above anything real."""
+
+ACTIONS = 16_384
+"""Actions of one learner."""
+
+FEATURES = 10_000_000
+"""Features of one example."""
+
+HISTORY = 64
+"""Earlier actions that `history` can read."""
+
+STEPS = 1_000_000
+"""Decisions in one episode, unless the task sets `max_steps`."""
+
+VALUE = 1e30
+"""The magnitude of a feature's value, a loss, a cost or a weight."""

@@ -1,0 +1,41 @@
+"""`l2s.load`: finding the task that a model file belongs to."""
+
+import os
+from functools import partial
+from typing import Any
+
+from l2s import modelfile, tasks
+from l2s.errors import L2SError, ModelFileError
+from l2s.model import Model
+from l2s.task import Task
+
+
+def load(path: str | os.PathLike[str], task: Task | None = None) -> Model:
+    """Open a saved model. The file holds no code, so a model of your own task needs that `task`."""
+    if task is not None and not isinstance(task, Task):
+        raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
+    model: Model = modelfile.read(path, partial(_restore, task), partial(_restore_inner, task))
+    return model
+
+
+def _restore(task: Task | None, state: dict[str, Any]) -> Model:
+    saved = state["task"]
+    task = task or tasks.BUNDLED.get(state["origin"])
+    if task is None:
+        raise ModelFileError(
+            f"is a model of the task {saved['name']!r}, which does not come with l2s; "
+            "name that task with `task=` (on the command line, --task FILE.py:FUNCTION)"
+        )
+    for key, value in task.signature().items():
+        if repr(value) != repr(saved[key]):
+            raise ModelFileError(
+                f"is a model of another task: its {key} is {saved[key]!r:.80}, and not {value!r:.80}"
+            )
+    return Model.restore(task, state)
+
+
+def _restore_inner(outer: Task | None, state: dict[str, Any]) -> Model:
+    """A model that `setup` made. Its task comes with l2s, or is a global of the module that has `setup`."""
+    neighbours = getattr(outer and outer.setup, "__globals__", {}).values()
+    named = (each for each in neighbours if isinstance(each, Task) and each.name == state["task"]["name"])
+    return _restore(tasks.BUNDLED.get(state["origin"]) or next(named, None), state)

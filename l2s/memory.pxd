@@ -1,0 +1,10 @@
+# Growable C arrays.
+from cpython.mem cimport PyMem_Realloc
+
+
+cdef inline void* resized(void* memory, size_t size) except NULL:
+    """`realloc`, with a MemoryError in place of NULL. Free the result with `PyMem_Free`."""
+    memory = PyMem_Realloc(memory, size)
+    if memory == NULL:
+        raise MemoryError()
+    return memory

@@ -1,0 +1,29 @@
+"""The scores that the bundled tasks report. Each takes the gold outputs, then the predicted ones."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+
+def tag_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]) -> dict[str, Any]:
+    """The accuracy over the tokens that have a gold tag, and each tag's precision and recall."""
+    pairs = [pair for tags in zip(gold, predicted, strict=True) for pair in zip(*tags, strict=True)]
+    pairs = [(truth, guess) for truth, guess in pairs if truth is not None]
+    right = [truth for truth, guess in pairs if truth == guess]
+    table = by_label([truth for truth, _ in pairs], [guess for _, guess in pairs], right)
+    return {"accuracy": share(len(right), len(pairs)), "labels": table}
+
+
+def by_label(gold: Iterable[Hashable], predicted: Iterable[Hashable], right: Iterable[Hashable]) -> dict[Any, Any]:
+    """Each label's scores, from the labels of the gold things, the predicted ones and those that are both."""
+    golds, guesses, rights = Counter(gold), Counter(predicted), Counter(right)
+    labels = sorted(golds | guesses, key=str)
+    return {label: {**f_scores(golds[label], guesses[label], rights[label]), "count": golds[label]} for label in labels}
+
+
+def f_scores(gold: int, predicted: int, right: int) -> dict[str, float]:
+    return {"precision": share(right, predicted), "recall": share(right, gold), "f1": share(2 * right, gold + predicted)}
+
+
+def share(part: int, whole: int) -> float:
+    return part / whole if whole else 0.0

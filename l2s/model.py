@@ -1,0 +1,206 @@
+"""`Model`: a task, its training settings and what it has learned."""
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from random import Random
+from typing import Any, Self
+
+from l2s import modelfile
+from l2s.algorithms import ALGORITHMS, Algorithm, as_algorithm
+from l2s.algorithms.base import PolicyName
+from l2s.decoding.greedy import greedy
+from l2s.errors import L2SError, NotFittedError, TaskError
+from l2s.evaluation import Evaluation
+from l2s.items import listed, paired
+from l2s.learners import Linear
+from l2s.progress import Progress
+from l2s.search.graph import Graph
+from l2s.search.search import Program
+from l2s.task import Task
+from l2s.trace import Step, trace
+from l2s.trainer import Report, Trainer
+from l2s.validation import require_integer
+
+DEFAULTS: dict[str, Any] = {"algorithm": "lols", "epochs": 5, "learner": Linear()}
+
+
+class Model:
+    """A task and its learners. A setting left as None takes the task's default, or else l2s's."""
+
+    def __init__(
+        self,
+        task: Task,
+        algorithm: Algorithm | str | None = None,
+        epochs: int | None = None,
+        seed: int = 0,
+        n_jobs: int = 1,
+        progress: bool | None = None,
+        *,
+        learner: Linear | None = None,
+    ) -> None:
+        if not isinstance(task, Task):
+            raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
+        defaults = {**DEFAULTS, **task.defaults}
+        self.task = task
+        self.algorithm = as_algorithm(defaults["algorithm"] if algorithm is None else algorithm)
+        self.epochs: int = defaults["epochs"] if epochs is None else epochs
+        self.learner: Linear = defaults["learner"] if learner is None else learner
+        self.seed, self.n_jobs, self.progress = seed, n_jobs, progress
+        require_integer("epochs", self.epochs, 1)
+        require_integer("seed", seed, 0, 2**64)
+        if n_jobs != 1:
+            raise L2SError(f"n_jobs is {n_jobs!r}, but l2s trains and predicts in one process; leave it at 1")
+        if not isinstance(self.learner, Linear):
+            raise L2SError(f"learner is {self.learner!r:.60}; give settings such as l2s.Linear(rate=0.5)")
+        self.history: list[dict[str, Any]] = []
+        """For each epoch of the last `fit`: its number, its mean roll-in `loss` and any `dev` scores."""
+        self.notes: dict[str, Any] = {}
+        """Plain data of the user's own, saved with the model."""
+        self._trainer: Trainer | None = None
+        self._program: Program | None = None  # predicts; None until it is needed
+
+    def __repr__(self) -> str:
+        return f"Model({self.task.name}, algorithm={self.algorithm}, epochs={self.epochs}, seed={self.seed})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.restore, (self.task, self.state(resumable=True), self.progress)
+
+    @property
+    def setup(self) -> Any:
+        """What the task's `setup` returned."""
+        return self._trained().setup
+
+    def fit(self, X: Iterable[Any], y: Iterable[Any] | None = None, dev: tuple[Any, Any] | None = None) -> Self:
+        """Train from scratch. With `dev=(X, y)`, keep the epoch of least loss on it.
+
+        If it fails, the model stays as it was.
+        """
+        X, y = listed(X, y)
+        if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
+            raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
+        held_out = None if dev is None else listed(*dev)
+        progress, trainer = Progress(self.progress), self._start(X, y)
+        pairs = progress.track(enumerate(paired(X, y)), "preparing", len(X))
+        items = [(item, self.task.examples(x, labels, trainer.setup, item)) for item, (x, labels) in pairs]
+        evaluation = None if held_out is None else Evaluation(trainer, *held_out)
+        trainer.survey(progress.track(items, "collecting actions"))
+
+        history, best, least, random = [], trainer, math.inf, Random(int(self.seed))
+        for number in range(1, self.epochs + 1):
+            title = f"epoch {number}/{self.epochs}"
+            random.shuffle(items)
+            report = trainer.epoch(self.algorithm, self.seed, progress.track(items, title))
+            if not report.decisions or (report.contested and not trainer.has_learned()):
+                raise self._nothing_learned(trainer, report)
+            record: dict[str, Any] = {"epoch": number, "loss": report.loss / report.items}
+            if evaluation is not None:
+                record["dev"] = evaluation.scores(trainer.averaged())
+                if not record["dev"]["loss"] > least:
+                    best, least = trainer if number == self.epochs else trainer.copy(), record["dev"]["loss"]
+            history.append(record)
+            progress.summarise(title, record)
+        self._trainer, self._program, self.history = best, best.snapshot(), history
+        return self
+
+    def partial_fit(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> Self:
+        """One more online pass over any iterable, in its own order and in flat memory.
+
+        If an item fails, the model keeps what it learned from the items before it.
+        """
+        if self._trainer is None and self.task.setup is not None:
+            X, y = listed(X, y)
+        pairs = paired(X, y)
+        trainer = self._trainer or self._start(X, y)
+        if y is None and trainer.took_y and self.task.prepare is not None:
+            raise L2SError("the labels are missing: this model was trained on X and y, so give it y too")
+        items = ((i, self.task.examples(x, labels, trainer.setup, i)) for i, (x, labels) in enumerate(pairs))
+        try:
+            report = trainer.epoch(self.algorithm, self.seed, trainer.surveyed(items))
+        finally:
+            self._program = None
+            if trainer.has_learned():
+                self._trainer = trainer
+        if self._trainer is None:
+            # A first batch may be too small to hold a lesson, but it must have the means to teach.
+            able = trainer.program.declared_loss if self.algorithm.needs_loss else report.advised
+            if not report.decisions or (report.contested and not able):
+                raise self._nothing_learned(trainer, report)
+            self._trainer = trainer
+        return self
+
+    def predict(self, X: Iterable[Any]) -> list[Any]:
+        """The function's return value for each item."""
+        program, examples = self._predictor(), self.task.examples
+        setup = program.setup
+        return [greedy(program, examples(x, None, setup, item), item) for item, (x, _) in enumerate(paired(X, None))]
+
+    def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> dict[str, Any]:
+        """The mean `loss` of the predictions, and the task's own metrics."""
+        return Evaluation(self._trained(), *listed(X, y)).scores(self._predictor())
+
+    def trace(self, x: Any, y: Any = None, rollout: PolicyName = "reference") -> list[Step]:
+        """Each decision on one item, with every action's score and cost. Nothing is learned."""
+        program = self._predictor()
+        return trace(Graph(program, self.task.examples(x, y, program.setup, 0), 0, True), rollout, self.seed)
+
+    def save(self, path: str | os.PathLike[str], resumable: bool = False) -> None:
+        """Write one file, atomically. If `resumable`, training can go on from it as if never stopped."""
+        self._trained()
+        modelfile.write(path, self.state(resumable), _nested)
+
+    def state(self, resumable: bool) -> dict[str, Any]:
+        """The model as plain data, but for any models in its `setup`."""
+        return {
+            "task": self.task.signature(),
+            "origin": self.task.name if self.task.bundled else None,
+            "algorithm": (type(self.algorithm).__name__.lower(), vars(self.algorithm)),
+            "learner": asdict(self.learner),
+            "epochs": self.epochs,
+            "seed": self.seed,
+            "history": self.history,
+            "notes": self.notes,
+            "trainer": None if self._trainer is None else self._trainer.state(resumable),
+        }
+
+    @classmethod
+    def restore(cls, task: Task, state: dict[str, Any], progress: bool | None = None) -> Self:
+        """The inverse of `state`."""
+        name, settings = state["algorithm"]
+        algorithm, learner = ALGORITHMS[name](**settings), Linear(**state["learner"])
+        model = cls(task, algorithm, state["epochs"], state["seed"], progress=progress, learner=learner)
+        model.history, model.notes = list(state["history"]), dict(state["notes"])
+        if state["trainer"] is not None:
+            model._trainer = Trainer.restore(task, learner, state["trainer"])
+        return model
+
+    def _start(self, X: Any, y: Any) -> Trainer:
+        setup = None if self.task.setup is None else self.task.setup(X, y)
+        return Trainer(self.task, self.learner, setup, took_y=y is not None)
+
+    def _trained(self) -> Trainer:
+        if self._trainer is None:
+            raise NotFittedError("the model is not trained yet; call `fit` first")
+        return self._trainer
+
+    def _predictor(self) -> Program:
+        if self._program is None:
+            self._program = self._trained().averaged()
+        return self._program
+
+    def _nothing_learned(self, trainer: Trainer, report: Report) -> TaskError:
+        name = type(self.algorithm).__name__
+        if not report.decisions:
+            cause = "no item led to a decision with a known action. Are the data empty, or the labels left out?"
+        elif self.algorithm.needs_loss and not trainer.program.declared_loss:
+            cause = f"the function never calls `search.loss`, which {name} needs. Declare a loss, or use DAgger"
+        elif self.algorithm.needs_loss:
+            cause = "the loss was the same whichever action was taken. Were the labels left out?"
+        else:
+            cause = f"no oracle preferred one action to another, which {name} needs. Were the labels left out?"
+        return TaskError(f"there is nothing to learn from: {cause}")
+
+
+def _nested(value: Any) -> dict[str, Any] | None:
+    return value.state(resumable=False) if isinstance(value, Model) else None

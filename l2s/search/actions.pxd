@@ -1,0 +1,24 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.learners.interface cimport Options
+
+
+@cython.final
+cdef class Actions:
+    cdef list values  # by index, in order of first appearance
+    cdef dict indices  # by `identity(value)`
+    cdef uint64_t* codes  # by index: a hash of the value, for history features
+    cdef readonly bint declared  # by the task: no action can be added
+    cdef Options everything  # None after the set has grown
+    cdef list recent  # immutable `allowed` collections and their Options, placed by address
+
+    cdef Py_ssize_t index(self, action, bint grow) except -2
+    cdef Options options(self, allowed, bint grow)
+    cdef Options all(self)
+
+
+cpdef object plain(action)
+cpdef list in_order(actions)
+cdef uint64_t code_of(action) except 0
+cdef Options new_options(list indices)

@@ -1,0 +1,54 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.intmap cimport IntMap
+from l2s.search.node cimport Node
+from l2s.search.search cimport Guide, Program, Search
+
+
+cdef enum:
+    END = -1  # the target of an edge after which the function returns
+
+
+cdef struct Edge:
+    Py_ssize_t target  # a node's number, or END
+    double loss  # declared between the two decisions; NaN if it was not needed
+    uint64_t path  # `Search.path` of the run that recorded it
+
+
+@cython.final
+cdef class Graph:
+    cdef readonly Program program
+    cdef object examples
+    cdef readonly Py_ssize_t item  # for messages
+    cdef readonly bint audited  # revisits also evaluate and compare features and lazy arguments
+    cdef readonly Py_ssize_t executions
+
+    cdef list nodes  # by number; node 0 is the origin, whose only edge leads to the first decision
+    cdef IntMap merged  # node numbers by `Node.key`
+    cdef dict states  # a number for each `state=` value, so that keys do not lean on Python's hash
+    cdef Edge* edges  # [n_edges]
+    cdef Py_ssize_t n_edges
+    cdef IntMap departures  # places in `edges`, by node and option
+
+    cdef uint64_t key_of(self, Search search) except? 0
+    cdef Node add_node(self, Search search, uint64_t key)
+    cdef Py_ssize_t edge(self, Node node, Py_ssize_t option) noexcept
+    cdef int add_edge(self, Node node, Py_ssize_t option, Edge edge) except -1
+
+
+cdef class Walker(Guide):
+    cdef Graph graph
+    cdef bint supervised  # losses and oracles matter: they are read, recorded and compared
+    cdef bint recording  # keep nodes that only this run can reach, too
+    cdef Node node  # of the latest decision
+    cdef Py_ssize_t option  # taken there
+    cdef Py_ssize_t edge  # that it leads along; -1 if it is not in the graph
+    cdef double loss  # of the edge by which the run reached `node`, or its end
+    cdef Node spare  # stands in for each node that is not kept
+
+    cdef object run(self)
+    cdef Py_ssize_t choose(self, Search search, Node node) except -1
+    cdef Node arrive(self, Search search)
+    cdef int cross(self, Search search, Py_ssize_t target) except -1
+    cdef int compare(self, Search search, Node node) except -1

@@ -1,0 +1,39 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.learners.interface cimport Decision
+from l2s.search.heads cimport Head
+from l2s.search.search cimport Search
+
+
+cdef enum:
+    SILENT = -1  # the reference has no opinion
+    UNREAD = -2
+
+
+@cython.final
+@cython.no_gc
+cdef class Node(Decision):
+    cdef Head head
+    cdef readonly Py_ssize_t step
+    cdef Py_ssize_t number  # its place in the graph; -1 for a node that is not kept
+    cdef uint64_t key  # of the promised state; 0 if nothing is promised
+    cdef uint64_t path  # `Search.path` of the run that last wrote to this record
+    cdef object stranger  # as in Search
+
+    # Each of these is read from a call only when a guide needs it.
+    cdef uint64_t digest  # of the features; 0 while they are unread
+    cdef Py_ssize_t room  # bytes allocated at `context`, which `scores` shares
+    cdef Py_ssize_t oracle  # the first option that the reference likes, SILENT or UNREAD
+    cdef object given  # the oracle as it was passed, if that is one immutable action
+    cdef list good  # all the options that the reference likes, if there are several; else None
+    cdef bint forbidden  # the oracle named actions, but no allowed one
+    cdef readonly list costs  # the task's `costs` by option; None if it gave none, or they are unread
+
+    cdef void reset(self, Search search) noexcept
+    cdef int read_features(self, Search search) except -1
+    cdef int read_oracle(self, Search search) except -1
+    cdef int read_costs(self, Search search) except -1
+    cdef Py_ssize_t option_of(self, Search search, action) except -2
+    cdef const float* score(self) except NULL
+    cpdef object action(self, Py_ssize_t option)

@@ -1,0 +1,182 @@
+"""A node of the search graph: the record of one decision."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+
+from l2s.csrc cimport fold, to_key
+from l2s.features.example cimport Example, as_example
+from l2s.features.hashing cimport BIAS
+from l2s.learners.interface cimport Learner
+from l2s.memory cimport resized
+from l2s.search.actions cimport in_order, plain
+from l2s.search.search cimport finite
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from l2s.errors import L2SError
+
+cdef object ndarray = np.ndarray
+
+
+@cython.final
+@cython.no_gc
+cdef class Node(Decision):
+    """One decision of one item. Its options are numbered from 0, in the order of their actions' indices."""
+
+    def __dealloc__(self):
+        PyMem_Free(self.context)
+
+    @property
+    def merges(self):
+        """Whether the task promised a state here."""
+        return self.key != 0
+
+    @property
+    def advised(self):
+        """Whether the reference has an opinion here."""
+        return self.oracle >= 0
+
+    def likes(self, Py_ssize_t option):
+        """Whether the reference would take this option."""
+        return option == self.oracle or (self.good is not None and option in self.good)
+
+    cpdef object action(self, Py_ssize_t option):
+        """The user's value for an option."""
+        if not 0 <= option < self.size:
+            raise IndexError(option)
+        if self.options is None:
+            return option
+        return self.head.actions.values[self.options.indices[option]] if self.stranger is None else self.stranger
+
+    def option_scores(self):
+        """Each option's score. A lone option scores 0."""
+        return [score for score in self.score()[:self.size]] if self.size > 1 else [0.0]
+
+    def learn(self, costs):
+        """Update the learner on each option's cost."""
+        if len(costs) != self.size or not self.digest:
+            raise ValueError("learning needs a node whose features were read, and one cost per option")
+        cdef double* given = <double*>resized(NULL, self.size * sizeof(double))
+        cdef Py_ssize_t option
+        try:
+            for option in range(self.size):
+                given[option] = costs[option]
+            (<Learner?>self.head.scorer).learn(self, given)
+        finally:
+            PyMem_Free(given)
+
+    def imitate(self):
+        """Update the learner to agree with the reference, if that has an opinion."""
+        if self.oracle < 0 or not self.digest:
+            return
+        cdef double* costs = <double*>resized(NULL, self.size * sizeof(double))
+        cdef Py_ssize_t option
+        try:
+            for option in range(self.size):
+                costs[option] = option != self.oracle
+            for option in self.good or ():
+                costs[option] = 0
+            (<Learner?>self.head.scorer).learn(self, costs)
+        finally:
+            PyMem_Free(costs)
+
+    cdef void reset(self, Search search) noexcept:
+        """Become the record of the call being served, with nothing read yet."""
+        self.head, self.options, self.size, self.stranger = search.head, search.options, search.size, search.stranger
+        self.step, self.path, self.weight = search.step, search.path, search.weight
+        self.number, self.key, self.digest, self.scored, self.oracle, self.costs = -1, 0, 0, False, UNREAD, None
+
+    cdef int read_features(self, Search search) except -1:
+        if self.digest:
+            return 0
+        cdef Py_ssize_t n, history = search.program.history
+        cdef Py_ssize_t room = (history + 1) * sizeof(uint64_t) + self.size * sizeof(float)
+        if room > self.room:
+            self.context, self.room = <uint64_t*>resized(self.context, room), room
+        self.scores, self.path = <float*>(self.context + history + 1), search.path
+        cdef uint64_t digest = 0
+        if self.options is None:
+            self.candidates = [as_example(features) for features in <list>search.features]
+            for candidate in self.candidates:
+                digest = fold(digest, (<Example>candidate).digest)
+            self.digest = to_key(digest)
+            return 0
+        self.example = as_example(search.features)
+        cdef const uint64_t* ngrams = search.ngrams_of(self.head.number + 1)
+        for n in range(history):
+            self.context[n] = to_key(ngrams[n])
+        self.context[history] = to_key(BIAS)
+        self.n_context, self.digest = history + 1, self.example.digest
+        return 0
+
+    cdef const float* score(self) except NULL:
+        if not self.digest:
+            raise ValueError("the node's features were not read")
+        if not self.scored:
+            self.head.scorer.score(self, self.scores)
+            self.scored = True
+        return self.scores
+
+    cdef int read_oracle(self, Search search) except -1:
+        if self.oracle != UNREAD:
+            return 0
+        cdef list good
+        oracle = search.oracle
+        self.given, self.good, self.path = None, None, search.path
+        if type(oracle) is str or type(oracle) is int:
+            self.given = oracle
+        elif callable(oracle):
+            oracle = oracle()
+        if oracle is None:
+            self.read_costs(search)
+            least = min(self.costs) if self.costs else None
+            good = [option for option, cost in enumerate(self.costs or ()) if cost == least]
+            self.forbidden = False
+        elif self.given is None and (isinstance(oracle, (list, set, frozenset, range)) or isinstance(oracle, ndarray)):
+            actions = in_order(oracle)
+            good = sorted({self.option_of(search, action) for action in actions} - {SILENT})
+            self.forbidden = len(actions) > 0 and not good
+        else:
+            self.oracle = self.option_of(search, oracle)
+            self.forbidden = self.oracle == SILENT
+            return 0
+        self.oracle = good[0] if good else SILENT
+        self.good = good if len(good) > 1 else None
+        return 0
+
+    cdef int read_costs(self, Search search) except -1:
+        if self.costs is not None or search.costs is None:
+            return 0
+        given = search.costs() if callable(search.costs) else search.costs
+        if given is None:
+            return 0
+        if type(given) is dict or isinstance(given, Mapping):
+            pairs = given.items()
+        elif self.options is None and hasattr(given, "__len__") and len(given) == self.size:
+            pairs = enumerate(given)
+        else:
+            raise L2SError(f"`costs` is {given!r:.60}; it must map each allowed action to its cost")
+        cdef list costs = [None] * self.size
+        cdef Py_ssize_t option
+        for action, cost in pairs:
+            option = self.option_of(search, action)
+            if option != SILENT:
+                costs[option] = finite(cost, "a cost")
+        for option in range(self.size):
+            if costs[option] is None:
+                raise L2SError(f"`costs` has no entry for {self.action(option)!r}, which is allowed")
+        self.costs, self.path = costs, search.path
+        return 0
+
+    cdef Py_ssize_t option_of(self, Search search, action) except -2:
+        """The option that the reference means by `action`, or SILENT if it is not allowed."""
+        if self.options is None:
+            action = plain(action)
+            if type(action) is not int:
+                raise L2SError(f"the reference of `choose` gives candidates' indices, not {action!r:.60}")
+            return action if 0 <= action < self.size else SILENT
+        if self.stranger is not None:
+            return 0 if repr(plain(action)) == repr(self.stranger) else SILENT
+        return self.options.position(self.head.actions.index(action, search.program.heads.factory is not None))

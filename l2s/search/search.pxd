@@ -1,0 +1,73 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.learners.interface cimport Options
+from l2s.search.heads cimport Head, Heads
+
+cdef class Search
+
+
+# How much of `search.loss` a run needs.
+cdef enum Tally:
+    NOTHING
+    NUMBERS  # a function stays uncalled, and makes the sum NaN
+    EVERYTHING
+
+
+cdef class Guide:
+    cdef Py_ssize_t decide(self, Search search) except -1
+    cdef int finish(self, Search search) except -1
+
+
+@cython.final
+cdef class Program:
+    cdef object function
+    cdef readonly object setup
+    cdef readonly Heads heads
+    cdef Py_ssize_t history
+    cdef bint markov
+    cdef Py_ssize_t max_steps
+    cdef object stop  # None if the task has no such action
+    cdef public bint declared_loss  # some run has called `search.loss`
+
+    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Tally tally)
+
+
+@cython.final
+cdef class Search:
+    cdef Program program
+    cdef Guide guide  # None while a call is being served, and once the run is over
+    cdef Py_ssize_t item
+    cdef object error  # the first that a call raised; every later call raises it again
+
+    # The run so far.
+    cdef readonly Py_ssize_t step
+    cdef uint64_t path  # a hash of every option taken
+    cdef uint64_t* ngrams  # [n_ngrams][history]: hashes of the last 1, 2, ... actions; first of all heads, then of each
+    cdef Py_ssize_t n_ngrams
+    cdef uint64_t memory  # a hash of all that history features can still read
+    cdef Tally tally  # the guide may change it at each step
+    cdef double declared  # the loss since the last decision
+
+    # The call being served. Guides read what they need of it, and only while it lasts.
+    cdef Head head
+    cdef Options options  # None for `choose`
+    cdef Py_ssize_t size
+    cdef object features  # for `choose`, the list of candidates
+    cdef object oracle
+    cdef object costs
+    cdef object state
+    cdef double weight
+    cdef object stranger  # the only option, if it is an action that the model does not know; else None
+
+    cdef Guide begin(self)
+    cdef object fail(self, error)
+    cdef int constrain(self, allowed) except -1
+    cdef int enforce_limit(self, allowed) except -1
+    cdef Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1
+    cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL
+    cdef int advance(self, Py_ssize_t option, uint64_t code) except -1
+    cdef uint64_t markov_hash(self) except? 0
+
+
+cdef double finite(value, str what) except? -1

@@ -1,0 +1,252 @@
+"""The object that a task's function talks to, and one run of that function.
+
+`Search` checks each call and keeps the run's history. Which option is taken is up to a `Guide`.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from libc.math cimport NAN, fabs
+
+from l2s.csrc cimport fold
+from l2s.features.hashing cimport HISTORY, PADDING
+from l2s.memory cimport resized
+from l2s.search.actions cimport code_of, in_order, new_options, plain
+
+from l2s import limits
+from l2s.errors import L2SError, TaskError
+
+cdef double LARGEST = limits.VALUE
+cdef Options STRANGER = new_options([limits.ACTIONS])
+
+
+cdef class Guide:
+    """One interpretation of a task's calls."""
+
+    cdef Py_ssize_t decide(self, Search search) except -1:
+        """The option to take in the call that `search` is serving."""
+        raise NotImplementedError
+
+    cdef int finish(self, Search search) except -1:
+        """Called once the function has returned."""
+        return 0
+
+
+@cython.final
+cdef class Program:
+    """A task's function, bound to a model's heads and to what its `setup` returned."""
+
+    def __cinit__(self, task, setup, Heads heads not None):
+        self.function, self.setup, self.heads = task.function, setup, heads
+        self.history, self.markov, self.stop = task.history, task.markov, task.stop
+        self.max_steps = task.max_steps or limits.STEPS
+
+    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Tally tally):
+        """Run the function once under `guide`, and return what it returns."""
+        cdef Search search = Search.__new__(Search)
+        search.program, search.guide, search.item, search.tally = self, guide, item, tally
+        try:
+            output = self.function(search, examples)
+        except BaseException as error:
+            if search.error is None:
+                error.add_note(f"The task was running on item {item}, and had made {search.step} decisions.")
+                raise
+            if search.error is error:
+                raise
+        finally:
+            search.guide = None
+        if search.error is not None:
+            raise search.error
+        try:
+            guide.finish(search)
+        except L2SError as error:
+            raise search.fail(error) from None
+        return output
+
+
+@cython.final
+cdef class Search:
+    """What a task's function receives: it makes decisions with `predict` or `choose`, and declares `loss`."""
+
+    def __dealloc__(self):
+        PyMem_Free(self.ngrams)
+
+    @property
+    def setup(self):
+        """What the task's `setup` returned."""
+        return None if self.program is None else self.program.setup
+
+    def predict(self, features, oracle=None, allowed=None, *, costs=None, learner=None, state=None, weight=1.0):
+        """Make one decision, and return its action."""
+        cdef Guide guide = self.begin()
+        cdef Py_ssize_t option, index
+        try:
+            self.head, self.features = self.program.heads.get(learner, False), features
+            self.constrain(allowed)
+            if self.step + 1 >= self.program.max_steps and self.enforce_limit(allowed):
+                oracle = costs = None
+            option = self.ask(guide, oracle, costs, state, weight)
+            index = self.options.indices[option]
+            if self.stranger is None:
+                action = self.head.actions.values[index]
+                self.advance(option, self.head.actions.codes[index])
+            else:
+                action = self.stranger
+                self.advance(option, code_of(action))
+        except BaseException as error:
+            raise self.fail(error)
+        self.guide = guide
+        return action
+
+    def choose(self, candidates, oracle=None, *, costs=None, learner=None, state=None, weight=1.0):
+        """Make one decision among candidates that each have their own features, and return its index."""
+        cdef Guide guide = self.begin()
+        cdef Py_ssize_t option
+        try:
+            if isinstance(candidates, (str, dict, set, frozenset)) or not hasattr(candidates, "__iter__"):
+                raise L2SError(f"`choose` takes a list of each candidate's features, not {candidates!r:.60}")
+            self.head, self.features = self.program.heads.get(learner, True), list(candidates)
+            self.options, self.stranger, self.size = None, None, len(<list>self.features)
+            if self.size == 0:
+                raise L2SError("there are no candidates to choose from")
+            if self.step + 1 >= self.program.max_steps:
+                self.enforce_limit(())
+            option = self.ask(guide, oracle, costs, state, weight)
+            self.advance(option, option)
+        except BaseException as error:
+            raise self.fail(error)
+        self.guide = guide
+        return option
+
+    def loss(self, value):
+        """Add to the episode's loss. A function of no arguments is called only if the loss is needed."""
+        cdef Guide guide = self.begin()
+        try:
+            if self.tally == NOTHING or value is False:
+                pass
+            elif value is True:
+                self.declared += 1
+            elif not callable(value):
+                self.declared += finite(value, "the loss")
+            elif self.tally == EVERYTHING:
+                self.declared += finite(value(), "the loss")
+            else:
+                self.declared = NAN
+        except BaseException as error:
+            raise self.fail(error)
+        self.guide, self.program.declared_loss = guide, True
+
+    cdef Guide begin(self):
+        """Take the guide for the length of one call."""
+        if self.error is not None:
+            raise self.error
+        if self.guide is None:
+            raise TaskError(
+                "`search` was called after its function returned, or from a function passed to `search`; "
+                "it serves one run, one call at a time"
+            )
+        cdef Guide guide = self.guide
+        self.guide = None
+        return guide
+
+    cdef object fail(self, error):
+        """Latch an error, so that the function cannot swallow it. One of ours gains its place."""
+        if isinstance(error, L2SError):
+            error.args = (f"item {self.item}, step {self.step}: {error}",)
+            if type(error) is L2SError:
+                error.__class__ = TaskError
+        self.error = error
+        return error
+
+    cdef int constrain(self, allowed) except -1:
+        self.stranger = None
+        if allowed is None:
+            self.options = self.head.actions.all()
+        else:
+            if type(allowed) is not tuple and type(allowed) is not list and hasattr(allowed, "__next__"):
+                allowed = list(allowed)
+            self.options = self.head.actions.options(allowed, self.program.heads.factory is not None)
+            if self.options.size == 0:
+                allowed = in_order(allowed)
+                if not allowed:
+                    raise L2SError("`allowed` is empty; pass None to allow every action")
+                self.options, self.stranger = STRANGER, plain(allowed[0])
+        self.size = self.options.size
+        return 0
+
+    cdef int enforce_limit(self, allowed) except -1:
+        """From the last step that `max_steps` permits, force `stop` where it can be taken. True if it was."""
+        cdef Py_ssize_t limit = self.program.max_steps
+        stop = self.program.stop
+        if stop is None and self.step >= limit:
+            raise L2SError(
+                f"the function has not ended after {limit:,} decisions; if it waits for an action, "
+                "name that action: @l2s.task(max_steps=..., stop=...)"
+            )
+        if stop is None:
+            return False
+        if self.step >= 2 * limit + 16:
+            raise L2SError(f"the function goes on past max_steps={limit:,}; it must end once it gets {stop!r}")
+        if self.options is None:
+            return False
+        cdef Py_ssize_t index = self.head.actions.index(stop, False)
+        if index >= 0 and self.options.position(index) >= 0:
+            self.options, self.stranger, self.size = new_options([index]), None, 1
+        elif index < 0 and (self.head.name is None if allowed is None else stop in in_order(allowed)):
+            self.options, self.stranger, self.size = STRANGER, stop, 1
+        else:
+            return False
+        return True
+
+    cdef Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1:
+        self.oracle, self.costs, self.state, self.weight = oracle, costs, state, finite(weight, "the weight")
+        if self.weight < 0:
+            raise L2SError(f"the weight is {weight}; it cannot be negative")
+        return guide.decide(self)
+
+    cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL:
+        cdef Py_ssize_t n, history = self.program.history
+        while row >= self.n_ngrams:
+            self.ngrams = <uint64_t*>resized(self.ngrams, ((row + 1) * history + 1) * sizeof(uint64_t))
+            for n in range(history):
+                push(self.ngrams + self.n_ngrams * history, n + 1, PADDING)
+            self.n_ngrams += 1
+        return self.ngrams + row * history
+
+    cdef int advance(self, Py_ssize_t option, uint64_t code) except -1:
+        cdef Py_ssize_t history = self.program.history, row = self.head.number + 1
+        cdef uint64_t* ngrams
+        self.step += 1
+        self.path = fold(self.path + 1, option)
+        self.declared = 0
+        if history and self.options is not None:
+            ngrams = self.ngrams_of(row)
+            self.memory -= fold(ngrams[history - 1], row)
+            push(ngrams, history, code)
+            self.memory += fold(ngrams[history - 1], row)
+        if history and self.program.markov:
+            push(self.ngrams_of(0), history, fold(code, row << 32))
+        return 0
+
+    cdef uint64_t markov_hash(self) except? 0:
+        """A hash of the last `history` actions, whichever heads took them."""
+        return self.ngrams_of(0)[self.program.history - 1] if self.program.history else 0
+
+
+cdef inline void push(uint64_t* ngrams, Py_ssize_t history, uint64_t code) noexcept:
+    cdef Py_ssize_t n
+    for n in range(history - 1, 0, -1):
+        ngrams[n] = fold(ngrams[n - 1], code)
+    ngrams[0] = fold(HISTORY, code)
+
+
+cdef double finite(value, str what) except? -1:
+    cdef double number
+    if type(value) is float or type(value) is int:
+        number = value
+    elif hasattr(value, "__float__") and not isinstance(value, str) and getattr(value, "ndim", 0) == 0:
+        number = float(value)
+    else:
+        raise L2SError(f"{what} is {value!r:.60}; it must be one number")
+    if not fabs(number) <= LARGEST:
+        raise L2SError(f"{what} is {number}; it must be finite, and within ±{LARGEST:g}")
+    return number

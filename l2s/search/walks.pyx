@@ -1,0 +1,104 @@
+"""Single runs through a graph: the roll-in, the reference pass, and replays."""
+
+cimport cython
+
+from l2s.search.graph cimport Graph, Walker
+from l2s.search.node cimport SILENT, Node
+from l2s.search.policies cimport Policy
+from l2s.search.search cimport Search
+
+from l2s.errors import L2SError
+from l2s.search.policies import NoActions
+
+
+@cython.final
+cdef class Path(Walker):
+    """One run under `policy`, with all that learning needs read at each of its nodes.
+
+    The task's `costs` are read too if `with_costs`.
+    """
+
+    cdef readonly list nodes
+    cdef readonly list options  # taken at each node
+    cdef readonly double total  # the episode's loss
+    cdef readonly object output  # what the function returned
+    cdef readonly bint advised  # the reference had an opinion somewhere
+    cdef Policy policy
+    cdef bint with_costs
+
+    def __cinit__(self, Graph graph, Policy policy not None, bint with_costs=False):
+        self.policy, self.with_costs, self.nodes, self.options = policy, with_costs, [], []
+        self.output = self.run()
+        self.total += self.loss
+
+    cdef Py_ssize_t choose(self, Search search, Node node) except -1:
+        self.total += self.loss
+        node.read_oracle(search)
+        self.advised |= node.oracle != SILENT or node.forbidden
+        if node.size > 1:
+            node.read_features(search)
+            if self.with_costs:
+                node.read_costs(search)
+        cdef Py_ssize_t option = self.policy.act(search, node)
+        self.nodes.append(node)
+        self.options.append(option)
+        return option
+
+
+@cython.final
+@cython.internal
+cdef class Replay(Walker):
+    cdef Policy policy
+
+    cdef Py_ssize_t choose(self, Search search, Node node) except -1:
+        return self.policy.act(search, node)
+
+
+def replay(Graph graph, Policy policy not None):
+    """Run under `policy` only so that the graph can compare the run with its records."""
+    cdef Replay walker = Replay(graph)
+    walker.policy, walker.recording = policy, False
+    walker.run()
+
+
+@cython.final
+@cython.internal
+cdef class Survey(Walker):
+    cdef bint faithful  # the reference has chosen every action so far
+
+    cdef Py_ssize_t choose(self, Search search, Node node) except -1:
+        node.read_oracle(search)
+        if node.options is not None and node.options.digest == 1 and node.options is not node.head.actions.all():
+            # The oracle named a new action, and this decision allows every action.
+            search.constrain(None)
+            number, key = node.number, node.key
+            node.reset(search)
+            node.number, node.key = number, key
+            node.read_oracle(search)
+        if node.forbidden and self.faithful:
+            raise L2SError(f"the oracle is {shown(search.oracle)}, but the options are {shown_options(node)}")
+        if node.size == 0:
+            raise NoActions()
+        if self.graph.audited and node.size > 1:
+            node.read_features(search)
+        self.faithful &= node.oracle != SILENT or (node.size == 1 and not node.forbidden)
+        return max(node.oracle, 0)
+
+
+def survey(Graph graph):
+    """Follow the reference, to collect the actions that it meets and to check that it keeps to `allowed`."""
+    cdef Survey walker = Survey(graph)
+    walker.recording = graph.audited
+    for _ in range(3 if graph.audited else 1):
+        walker.faithful = True
+        walker.run()
+
+
+cdef str shown(oracle):
+    return f"{oracle() if callable(oracle) else oracle!r:.100}"
+
+
+cdef str shown_options(Node node):
+    names = [repr(node.action(option)) for option in range(min(node.size, 8))]
+    advice = "; on its own path the reference must keep to what is allowed"
+    return ", ".join(names) + (", ..." if node.size > 8 else "") + advice

@@ -1,0 +1,149 @@
+"""`@l2s.task`: a greedy function, with what l2s must know to train it."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial, reduce
+from typing import Any, overload
+
+from l2s import limits
+from l2s.errors import L2SError
+from l2s.features import Templates
+from l2s.search.actions import in_order, plain
+from l2s.search.search import Search
+from l2s.validation import require_choice, require_integer
+
+Function = Callable[[Search, Any], Any]
+Metric = Callable[[list[Any], list[Any]], Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Task:
+    """A function `run(search, examples)` and its description. Make one with `@l2s.task`."""
+
+    function: Function
+
+    prepare: Callable[..., Any] | None = None
+    """`prepare(x, y)` makes an item's `examples`. If it takes a third argument, that is `setup`'s result."""
+
+    setup: Callable[[list[Any], list[Any] | None], Any] | None = None
+    """`setup(X, y)` returns what the task learns besides weights. The function reads it as `search.setup`."""
+
+    actions: Iterable[Any] | Mapping[Any, Iterable[Any]] | None = None
+    """The action set, or one per learner. By default it is collected from oracles and `allowed` lists."""
+
+    history: int = 1
+    """How many of the learner's last actions become features."""
+
+    markov: bool = False
+    """A promise: runs at one step whose last `history` actions agree go on to make the same calls."""
+
+    max_steps: int | None = None
+    """The most decisions in an episode. The last is forced to be `stop`."""
+
+    stop: Any = None
+    """The action that ends an episode."""
+
+    metrics: Metric | Mapping[str, Metric] | None = None
+    """`metrics(gold, outputs)` returns a dict of scores; or a dict of such functions, one per score."""
+
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """This task's own defaults for `Model`'s `algorithm`, `epochs` and `learner`."""
+
+    def __post_init__(self) -> None:
+        for name in ("function", "prepare", "setup"):
+            if (value := getattr(self, name)) is not None and not callable(value):
+                raise L2SError(f"the task's {name} must be a function, not {value!r:.60}")
+        if inspect.isgeneratorfunction(self.function) or inspect.iscoroutinefunction(self.function):
+            raise L2SError("the task's function must return its output; it cannot yield or be async")
+        require_integer("history", self.history, 0, limits.HISTORY)
+        if self.max_steps is not None:
+            require_integer("max_steps", self.max_steps, 1)
+        if self.stop is not None:
+            if self.max_steps is None:
+                raise L2SError("`stop` is forced at `max_steps`, so give that too")
+            object.__setattr__(self, "stop", plain(self.stop))
+        for name in self.defaults:
+            require_choice("a key of `defaults`", name, ("algorithm", "epochs", "learner"))
+        if isinstance(self.actions, Mapping):
+            object.__setattr__(self, "actions", {name: _listed(each) for name, each in self.actions.items()})
+        elif self.actions is not None:
+            object.__setattr__(self, "actions", _listed(self.actions))
+        object.__setattr__(self, "__doc__", self.function.__doc__)
+
+    def __call__(self, search: Search, examples: Any) -> Any:
+        """Run the function, as one task may do inside another."""
+        return self.function(search, examples)
+
+    def __repr__(self) -> str:
+        return f"<l2s task {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As a decorator, the task has taken its function's name, and pickle would not find the function.
+        place = getattr(self.function, "__module__", ""), getattr(self.function, "__qualname__", "")
+        if place[0] in sys.modules and _named(*place) is self:
+            return _named, place
+        return Task, tuple(getattr(self, each.name) for each in fields(self))
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    @property
+    def bundled(self) -> bool:
+        """Whether the task comes with l2s."""
+        return str(getattr(self.function, "__module__", "")).startswith("l2s.tasks.")
+
+    def signature(self) -> dict[str, Any]:
+        """What a saved model remembers of its task, so that it can refuse another."""
+        templates = sorted(self.prepare.templates) if isinstance(self.prepare, Templates) else None
+        return {"name": self.name, "history": self.history, "templates": templates, "actions": self.actions}
+
+    def declared_actions(self, learner: Any) -> Iterable[Any] | None:
+        return self.actions.get(learner) if isinstance(self.actions, Mapping) else self.actions
+
+    def examples(self, x: Any, y: Any, setup: Any, item: int) -> Any:
+        """What the function receives for one item."""
+        if self.prepare is None:
+            return x
+        try:
+            return self.prepare(x, y, setup) if self._prepare_reads_setup else self.prepare(x, y)
+        except L2SError as error:
+            error.args = (f"item {item}: {error}",)
+            raise
+        except Exception as error:
+            error.add_note(f"The task was preparing item {item}.")
+            raise
+
+    def scores(self, gold: list[Any], outputs: list[Any]) -> dict[str, Any]:
+        """The task's own metrics."""
+        if isinstance(self.metrics, Mapping):
+            return {name: metric(gold, outputs) for name, metric in self.metrics.items()}
+        return {} if self.metrics is None else dict(self.metrics(gold, outputs))
+
+    @cached_property
+    def _prepare_reads_setup(self) -> bool:
+        if self.setup is None or self.prepare is None or isinstance(self.prepare, Templates):
+            return False
+        return len(inspect.signature(self.prepare).parameters) > 2
+
+
+@overload
+def task(function: Function, /, **options: Any) -> Task: ...
+@overload
+def task(**options: Any) -> Callable[[Function], Task]: ...
+def task(function: Function | None = None, /, **options: Any) -> Task | Callable[[Function], Task]:
+    """Turn `run(search, examples)` into a task. Use it bare, or with any of `Task`'s fields as options."""
+    return partial(Task, **options) if function is None else Task(function, **options)
+
+
+def _listed(actions: Iterable[Any]) -> list[Any]:
+    if not (listed := [plain(action) for action in in_order(actions)]):
+        raise L2SError("`actions` is empty; leave it out, and `fit` collects the actions")
+    return listed
+
+
+def _named(module: str, qualified_name: str) -> Any:
+    __import__(module)
+    return reduce(lambda owner, name: getattr(owner, name, None), qualified_name.split("."), sys.modules[module])

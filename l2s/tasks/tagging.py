@@ -1,0 +1,23 @@
+"""Part-of-speech tagging. An item is a list of words, and its labels and output are lists of tags."""
+
+from typing import Any
+
+from l2s import features
+from l2s.features import Example
+from l2s.metrics import tag_scores
+from l2s.search.search import Search
+from l2s.task import task
+
+TEMPLATES = features.words
+
+
+@task(prepare=TEMPLATES, history=2, markov=True, metrics=tag_scores, defaults={"algorithm": "dagger", "epochs": 8})
+def pos(search: Search, examples: list[Example]) -> list[Any]:
+    """Tag each word, from left to right."""
+    tags = []
+    for example in examples:
+        gold = example.label
+        tags.append(tag := search.predict(example, gold))
+        if gold is not None:
+            search.loss(tag != gold)
+    return tags

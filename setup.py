@@ -1,0 +1,38 @@
+"""Builds the Cython modules. All other settings are in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = bool(os.environ.get("L2S_CHECKED"))  # restores the bounds checks, for debugging
+C_SOURCES = {
+    "l2s.learners.weights": ["csrc/table.c", "csrc/kernels.c"],
+    "l2s.learners.linear": ["csrc/losses.c"],
+}
+# No fused multiply-adds: one seed must give one model on every processor.
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+
+
+def extension(path: Path) -> Extension:
+    name = ".".join(path.with_suffix("").parts)
+    sources = [str(path), *C_SOURCES.get(name, [])]
+    headers = sorted(map(str, Path("csrc").glob("*.h")))
+    return Extension(name, sources, include_dirs=["csrc"], depends=headers, extra_compile_args=FLAGS)
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(path) for path in sorted(Path("l2s").rglob("*.pyx"))],
+        build_dir="build",
+        compiler_directives={
+            "language_level": 3,
+            "auto_pickle": False,
+            "boundscheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
