@@ -11,8 +11,9 @@ C_SOURCES = {
     "l2s.learners.weights": ["csrc/table.c", "csrc/kernels.c"],
     "l2s.learners.linear": ["csrc/losses.c"],
 }
+COMPILED_TASKS = [Path("l2s/tasks/tagging.py")]  # plain Python, which runs uncompiled too
 # No fused multiply-adds: one seed must give one model on every processor.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fno-plt"]
 
 
 def extension(path: Path) -> Extension:
@@ -24,11 +25,14 @@ def extension(path: Path) -> Extension:
 
 setup(
     ext_modules=cythonize(
-        [extension(path) for path in sorted(Path("l2s").rglob("*.pyx"))],
+        [extension(path) for path in [*sorted(Path("l2s").rglob("*.pyx")), *COMPILED_TASKS]],
         build_dir="build",
         compiler_directives={
             "language_level": 3,
             "auto_pickle": False,
+            "binding": False,  # plain method descriptors, which the interpreter calls faster
+            "embedsignature": True,
+            "embedsignature.format": "clinic",
             "boundscheck": CHECKED,
             "wraparound": False,
             "cdivision": True,

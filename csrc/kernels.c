@@ -9,43 +9,53 @@ typedef float block __attribute__((vector_size(L2S_LANES * sizeof(float)), align
 /* Features are taken in batches, one pass per level of indirection, so that their cache misses overlap. */
 enum { BATCH = 128 };
 
-INLINE void prefetch_slots(const l2s_table *table, const uint64_t *keys, size_t size) {
-    for (size_t i = 0; i < size; i++) __builtin_prefetch(&table->slots[keys[i] >> table->shift]);
+/* Up to this many blocks a row, it is faster to add zeros than to skip them. */
+enum { NARROW = 8 };
+
+INLINE void add_term(block *sum, const l2s_table *table, l2s_features batch, size_t i, size_t at, float lag) {
+    block weight = ((const block *)table->weights)[at];
+    if (lag != 0) weight -= lag * ((const block *)table->state)[2 * at + 1];
+    if (batch.values) weight *= batch.values[i];
+    *sum += weight;
 }
 
-INLINE void add_batch(const l2s_table *table, l2s_features batch, int span, float lag, block *scores) {
-    const block *weights = (const block *)table->weights, *state = (const block *)table->state;
+INLINE void add_batch(const l2s_table *table, l2s_features batch, float lag, block *scores, int blocks) {
     l2s_slot rows[BATCH];
-    prefetch_slots(table, batch.keys, batch.size);
+    l2s_table_expect(table, batch.keys, batch.size);
     for (size_t i = 0; i < batch.size; i++) {
         rows[i] = *l2s_table_find(table, batch.keys[i]);
-        __builtin_prefetch(&weights[rows[i].offset]);
-        if (rows[i].mask > 1) __builtin_prefetch(&weights[rows[i].offset + 2]);
+        l2s_expect_row(table, &rows[i]);
+    }
+    if (blocks <= NARROW) {
+        /* No branch depends on the data: a row without the segment adds block 0, which is all zeros. */
+        for (int b = 0; b < blocks; b++) {
+            block sum = scores[b];
+            for (size_t i = 0; i < batch.size; i++) {
+                uint32_t held = rows[i].mask >> b & 1;
+                add_term(&sum, table, batch, i, rows[i].offset & -held, lag);
+                rows[i].offset += held;
+            }
+            scores[b] = sum;
+        }
+        return;
     }
     for (size_t i = 0; i < batch.size; i++) {
         size_t at = rows[i].offset;
-        for (uint32_t rest = rows[i].mask; rest; rest &= rest - 1) {
-            block *sums = &scores[__builtin_ctz(rest) * span];
-            for (int b = 0; b < span; b++, at++) {
-                block weight = weights[at];
-                if (lag != 0) weight -= lag * state[2 * at + 1];
-                if (batch.values) weight *= batch.values[i];
-                sums[b] += weight;
-            }
-        }
+        for (uint32_t rest = rows[i].mask; rest; rest &= rest - 1)
+            for (int b = 0; b < table->span; b++)
+                add_term(&scores[__builtin_ctz(rest) * table->span + b], table, batch, i, at++, lag);
     }
 }
 
-INLINE void add_rows(const l2s_table *table, l2s_features features, float lag, float *scores) {
+INLINE void add_rows(const l2s_table *table, l2s_features features, float lag, float *scores, size_t lanes) {
     for (size_t start = 0; start < features.size; start += BATCH) {
         size_t size = features.size - start < BATCH ? features.size - start : BATCH;
-        const uint64_t *keys = features.keys + start;
-        const float *values = features.values ? features.values + start : NULL;
-        /* The common case gets a copy of the loop with its branches folded away. */
-        if (table->span == 1 && lag == 0 && !values)
-            add_batch(table, (l2s_features){keys, NULL, size}, 1, 0, (block *)scores);
+        l2s_features batch = {features.keys + start, features.values ? features.values + start : NULL, size};
+        /* The common case gets a copy of the loops with their branches folded away. */
+        if (lag == 0 && !batch.values)
+            add_batch(table, (l2s_features){batch.keys, NULL, size}, 0, (block *)scores, lanes / L2S_LANES);
         else
-            add_batch(table, (l2s_features){keys, values, size}, table->span, lag, (block *)scores);
+            add_batch(table, batch, lag, (block *)scores, lanes / L2S_LANES);
     }
 }
 
@@ -70,13 +80,13 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
                 float rate, float damping, float clock) {
     if (l2s_table_reserve(table, features.size)) return -1;
     if (features.values && l2s_table_add_scales(table)) return -1;
-    prefetch_slots(table, features.keys, features.size);
+    l2s_table_expect(table, features.keys, features.size);
     float norm = 0;
     for (size_t i = 0; i < features.size; i++) {
         l2s_slot *slot = l2s_table_find(table, features.keys[i]);
         if ((mask & ~slot->mask) && !(slot = l2s_table_claim(table, features.keys[i], mask))) return -1;
         for (uint32_t rest = mask; rest; rest &= rest - 1)
-            __builtin_prefetch(&table->state[2 * l2s_block_of(table, slot, __builtin_ctz(rest)) * L2S_LANES]);
+            l2s_prefetch(&table->state[2 * l2s_block_of(table, slot, __builtin_ctz(rest)) * L2S_LANES]);
         float value = 1;
         if (features.values) value = features.values[i] / observe_scale(table, slot, fabsf(features.values[i]));
         norm += value * value;
@@ -104,8 +114,9 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
 }
 
 #define VARIANT(name, target)                                                                          \
-    target static void add_rows_##name(const l2s_table *t, l2s_features f, float lag, float *scores) { \
-        add_rows(t, f, lag, scores);                                                                   \
+    target static void add_rows_##name(const l2s_table *t, l2s_features f, float lag, float *scores,   \
+                                       size_t lanes) {                                                 \
+        add_rows(t, f, lag, scores, lanes);                                                            \
     }                                                                                                  \
     target static int step_##name(l2s_table *t, l2s_features f, const float *gradient, uint32_t mask,  \
                                   float rate, float damping, float clock) {                            \

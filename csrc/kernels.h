@@ -18,8 +18,8 @@ typedef struct {
 
     /* scores[a] += sum over features of value * (weight[a] - lag * change[a]).
      * A `lag` of 0 reads the current weights, and 1 / clock their average.
-     * `scores` covers every segment that the table holds. */
-    void (*add_rows)(const l2s_table *table, l2s_features features, float lag, float *scores);
+     * `scores` has `lanes` entries, which cover every segment that the table holds. */
+    void (*add_rows)(const l2s_table *table, l2s_features features, float lag, float *scores, size_t lanes);
 
     /* One AdaGrad step against `gradient`, which is zero outside the segments in `mask`.
      * Each value counts relative to the largest that its feature has had, so units do not matter.

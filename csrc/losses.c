@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* A dearer option less probable than this is out of the running. */
-#define NEGLIGIBLE 0.02f
-#define LOG_NEGLIGIBLE -3.912023f
+#define NEGLIGIBLE 0.05f
+#define LOG_NEGLIGIBLE -2.9957323f
 
 int l2s_duel(const float *scores, const float *costs, size_t size, float margin, float *gradient) {
     size_t favourite = l2s_argmax(scores, size);

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "allocate.h"
-
 #define BLOCK (L2S_LANES * sizeof(float))
 
 static void *cleared(size_t bytes) {

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "cache.h"
+
 enum { L2S_LANES = 8, L2S_SEGMENTS = 32 };
 
 typedef struct {
@@ -25,7 +27,7 @@ typedef struct {
     int span;        /* blocks in a segment */
     float *weights;  /* [room][8] */
     float *state;    /* [room][2][8], squared gradients then clock-weighted changes; NULL until trained */
-    size_t used;     /* blocks handed out; block 0 never is */
+    size_t used;     /* blocks handed out; block 0 never is, and stays zero */
     size_t room;     /* blocks allocated */
     uint32_t spare[L2S_SEGMENTS + 1]; /* by segment count, a chain of outgrown rows; 0 ends it */
 } l2s_table;
@@ -53,6 +55,22 @@ static inline l2s_slot *l2s_table_find(const l2s_table *table, uint64_t key) {
     size_t i = key >> table->shift;
     while (table->slots[i].key != key && table->slots[i].key != 0) i = (i + 1) & (table->capacity - 1);
     return &table->slots[i];
+}
+
+/* Starts to load the keys' slots. */
+static inline void l2s_table_expect(const l2s_table *table, const uint64_t *keys, size_t size) {
+    for (size_t i = 0; i < size; i++) l2s_prefetch(&table->slots[keys[i] >> table->shift]);
+}
+
+static inline void l2s_expect_row(const l2s_table *table, const l2s_slot *slot) {
+    const float *row = &table->weights[(size_t)slot->offset * L2S_LANES];
+    l2s_prefetch(row);
+    l2s_prefetch(row + (slot->mask > 1 ? 2 * L2S_LANES : 0));
+}
+
+/* Starts to load the keys' rows. Their slots should have been expected a while ago. */
+static inline void l2s_table_expect_rows(const l2s_table *table, const uint64_t *keys, size_t size) {
+    for (size_t i = 0; i < size; i++) l2s_expect_row(table, l2s_table_find(table, keys[i]));
 }
 
 /* The first block of `segment` in a row that holds it. */

@@ -35,11 +35,15 @@ cdef extern from "table.h" nogil:
     int l2s_table_add_scales(l2s_table* table)
     int l2s_table_reserve(l2s_table* table, size_t more)
     l2s_slot* l2s_table_claim(l2s_table* table, uint64_t key, uint32_t mask)
+    void l2s_table_expect(const l2s_table* table, const uint64_t* keys, size_t size)
+    void l2s_table_expect_rows(const l2s_table* table, const uint64_t* keys, size_t size)
     size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
 
 
-cdef extern from "allocate.h" nogil:
-    void* l2s_allocate(size_t bytes)
+cdef extern from "cache.h" nogil:
+    void* l2s_map_zeros(size_t bytes)
+    void l2s_unmap(void* memory, size_t bytes)
+    void prefetch "l2s_prefetch"(const void* address)
 
 
 cdef extern from "kernels.h" nogil:
@@ -50,7 +54,7 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct l2s_kernels:
         const char* name
-        void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores) noexcept
+        void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores, size_t lanes) noexcept
         int step(l2s_table* table, l2s_features features, const float* gradient, uint32_t mask,
                  float rate, float damping, float clock) noexcept
 

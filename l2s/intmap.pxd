@@ -1,6 +1,8 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from l2s.csrc cimport prefetch
+
 
 cdef struct Entry:
     uint64_t key  # 0 in a free entry
@@ -21,6 +23,9 @@ cdef class IntMap:
         while self.entries[i].key != key and self.entries[i].key != 0:
             i = (i + 1) & self.mask
         return &self.entries[i]
+
+    cdef inline void expect(self, uint64_t key) noexcept:
+        prefetch(&self.entries[(key >> 32) & self.mask])
 
     cdef inline Py_ssize_t get(self, uint64_t key) noexcept:
         cdef Entry* entry = self.find(key)

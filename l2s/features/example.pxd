@@ -1,20 +1,25 @@
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
+
+
+cdef enum:
+    FEW = 5
 
 
 # Features that many examples share, such as all that one word says at one offset.
 # A learner whose weights stand still can sum a bag once and remember it by its digest.
 cdef struct Bag:
     uint64_t digest
-    Py_ssize_t size
+    int size
+    uint32_t serial  # counts up from bag to bag, so that a cache can pack them, the commonest first
     uint64_t* keys
 
 
 @cython.final
 @cython.no_gc
 cdef class Example:
-    cdef readonly object label
     cdef uint64_t digest  # of all the features; 0 only while the example is being built
+    cdef object label  # must follow `digest`, from which its slot is found
     cdef uint64_t* keys  # [size], in room for `room`: the features that are in no bag
     cdef float* values  # [size], finite and not 0; NULL if all are 1
     cdef int size
@@ -23,8 +28,11 @@ cdef class Example:
     cdef int n_bags
     cdef Py_ssize_t width  # the total length of the arrays and sparse rows among the features
     cdef object owner  # keeps the bags alive
+    cdef uint64_t few_keys[FEW]  # where `keys` and `bags` point while they fit
+    cdef const Bag* few_bags[FEW]
 
     cdef int reserve(self, Py_ssize_t more) except -1
+    cdef int reserve_bags(self, Py_ssize_t more) except -1
     cdef int add(self, uint64_t key, double value) except -1
     cdef int add_features(self, features, uint64_t prefix) except -1
     cdef int add_named(self, uint64_t name, value, source) except -1

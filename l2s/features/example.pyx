@@ -3,8 +3,10 @@
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Free
+from cpython.object cimport PyTypeObject
+from cpython.type cimport PyType_Modified
 from libc.math cimport fabs
-from libc.stdint cimport uint32_t
+from libc.string cimport memcpy
 
 from l2s.csrc cimport fold, to_key
 from l2s.features.hashing cimport TEXT, column_key, fold_text
@@ -23,6 +25,17 @@ cdef extern from "Python.h":
     int Py_EnterRecursiveCall(const char* where) except *
     void Py_LeaveRecursiveCall()
 
+cdef extern from "structmember.h":
+    enum:
+        T_OBJECT_EX, READONLY
+    ctypedef struct PyMemberDef:
+        const char* name
+        int type
+        Py_ssize_t offset
+        int flags
+        const char* doc
+    object PyDescr_NewMember(PyTypeObject* owner, PyMemberDef* member)
+
 cdef double LARGEST = limits.VALUE
 cdef double SMALLEST = 1 / limits.VALUE  # a step is divided by the value, and must stay finite
 cdef Py_ssize_t MOST_FEATURES = limits.FEATURES
@@ -39,6 +52,9 @@ cdef class Example:
     sparse row, another `Example`, or a list that mixes these.
     """
 
+    def __cinit__(self):
+        self.keys, self.room, self.bags = self.few_keys, FEW, self.few_bags
+
     def __init__(self, features, label=None):
         if self.digest:
             raise TypeError("an Example is immutable")
@@ -47,9 +63,12 @@ cdef class Example:
         self.seal()
 
     def __dealloc__(self):
-        PyMem_Free(self.keys)
-        PyMem_Free(self.values)
-        PyMem_Free(self.bags)
+        if self.keys != self.few_keys:
+            PyMem_Free(self.keys)
+        if self.bags != self.few_bags:
+            PyMem_Free(self.bags)
+        if self.values:
+            PyMem_Free(self.values)
 
     def __len__(self):
         return self.size + sum([self.bags[b].size for b in range(self.n_bags)])
@@ -72,10 +91,16 @@ cdef class Example:
         if room > MOST_FEATURES:
             raise L2SError(f"an example has more than {MOST_FEATURES:,} features, which is the limit")
         room = max(room, 2 * self.room)
-        self.keys = <uint64_t*>resized(self.keys, room * sizeof(uint64_t))
+        self.keys = <uint64_t*>outgrown(self.keys, self.few_keys, sizeof(self.few_keys), room * sizeof(uint64_t))
         if self.values:
             self.values = <float*>resized(self.values, room * sizeof(float))
         self.room = room
+        return 0
+
+    cdef int reserve_bags(self, Py_ssize_t more) except -1:
+        cdef size_t size = (self.n_bags + more) * sizeof(Bag*)
+        if size > sizeof(self.few_bags):
+            self.bags = <const Bag**>outgrown(self.bags, self.few_bags, sizeof(self.few_bags), size)
         return 0
 
     cdef int add(self, uint64_t key, double value) except -1:
@@ -182,7 +207,7 @@ cdef class Example:
         for i in range(other.size):
             self.add(other.keys[i], other.values[i] if other.values else 1)
         if other.n_bags:
-            self.bags = <const Bag**>resized(self.bags, (self.n_bags + other.n_bags) * sizeof(Bag*))
+            self.reserve_bags(other.n_bags)
             self.owner = (self.owner, other.owner)
             for i in range(other.n_bags):
                 self.bags[self.n_bags + i] = other.bags[i]
@@ -199,6 +224,18 @@ cdef class Example:
         for i in range(self.size):
             digest += fold(self.keys[i], (<uint32_t*>self.values)[i]) if self.values else self.keys[i]
         self.digest = to_key(digest)
+
+
+# `label` is a read-only slot and not a property: the interpreter reads a slot without any call.
+cdef Example probe = Example(())
+cdef PyMemberDef LABEL = PyMemberDef("label", T_OBJECT_EX, <char*>(&probe.digest + 1) - <char*><void*>probe, READONLY, NULL)
+(<dict>(<PyTypeObject*>Example).tp_dict)["label"] = PyDescr_NewMember(<PyTypeObject*>Example, &LABEL)
+PyType_Modified(Example)
+
+
+cdef void* outgrown(void* memory, const void* inside, size_t inside_size, size_t size) except NULL:
+    """Resize an array that may still lie inside its object."""
+    return resized(memory, size) if memory != inside else memcpy(resized(NULL, size), inside, inside_size)
 
 
 cdef double checked(double value, name) except? -1:

@@ -2,13 +2,13 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.stdint cimport uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport uint32_t, uint64_t
 
-from l2s.csrc cimport fold, to_key
+from l2s.csrc cimport fold, prefetch, to_key
 from l2s.features.attributes cimport Attribute, composed, describe
-from l2s.features.example cimport Bag, Example
-from l2s.features.hashing cimport NUMBER, PADDING, TEXT, fold_text
+from l2s.features.example cimport FEW, Bag, Example
+from l2s.features.hashing cimport NUMBER, PADDING, TEXT, fold_text, text_key
+from l2s.intmap cimport IntMap
 from l2s.memory cimport resized
 
 from numbers import Integral
@@ -21,7 +21,6 @@ cdef enum:
     MOST_ATOMS = 512  # distinct atoms in one set of templates
     MOST_TERMS = 8  # atoms in one template
     CACHED_WORDS = 65536
-    LONGEST_CACHED_WORD = 64
     VALUE = -1
 
 
@@ -71,6 +70,7 @@ cdef class Templates:
     cdef readonly tuple values
     cdef Attribute attributes[MOST_ATOMS]  # a token's row holds their hashes, then its columns'
     cdef Py_ssize_t n_attributes
+    cdef Py_ssize_t n_loose_attributes  # the first so many are all that rows need hold
     cdef list columns
     cdef Source sources[MOST_ATOMS]
     cdef Py_ssize_t n_sources  # the first `n_loose_sources` serve the conjunctions in no group
@@ -79,7 +79,10 @@ cdef class Templates:
     cdef Py_ssize_t n_loose
     cdef Group groups[MOST_ATOMS]
     cdef Py_ssize_t n_groups
-    cdef dict words  # a bounded cache, by text
+    cdef uint32_t n_bags  # made so far
+    cdef list words  # a bounded cache
+    cdef IntMap cached  # places in `words`, by the hash of their text
+    cdef dict labels  # one object for each string, which is then always in the processor's cache
     cdef Word before, after  # stand for every position outside the sentence
 
     def __cinit__(self, *templates, places=("i",), values=()):
@@ -87,7 +90,7 @@ cdef class Templates:
         if not templates or not self.places or not all([isinstance(text, str) for text in templates]):
             raise L2SError('give one or more templates, each as a string: Templates("word", "lower[-1]")')
         self.compile({text: parse(text, self.places, self.values) for text in templates})
-        self.words = {}
+        self.words, self.cached, self.labels = [], IntMap(), {}
         self.before, self.after = self.new_word(None, 0), self.new_word(None, 1)
 
     def __dealloc__(self):
@@ -116,7 +119,9 @@ cdef class Templates:
             if len(labels) != sentence.size:
                 raise L2SError(f"there are {sentence.size} tokens but {len(labels)} labels")
             for example, label in zip(examples, labels):
-                (<Example>example).label = label
+                (<Example>example).label = self.labels.setdefault(label, label) if type(label) is str else label
+            if len(self.labels) > CACHED_WORDS:
+                self.labels.clear()
         return examples
 
     cpdef Tokens read(self, tokens):
@@ -127,22 +132,29 @@ cdef class Templates:
         cdef Py_ssize_t i, c, size = len(given), stride = self.n_attributes + len(self.columns)
         cdef Tokens sentence = Tokens.__new__(Tokens)
         cdef uint64_t* row
-        cdef Word word
-        sentence.hashes = <uint64_t*>resized(NULL, (size + 2) * stride * sizeof(uint64_t) + 1)
-        sentence.words = []
+        cdef uint64_t value
+        sentence.hashes = <uint64_t*>resized(NULL, ((size + 2) * stride + size + 1) * sizeof(uint64_t))
+        # One pass for each level of indirection, so that the cache misses of different words overlap.
+        cdef uint64_t* keys = sentence.hashes + (size + 2) * stride
+        for i in range(size):
+            text = field(given[i], 0, i)
+            if not isinstance(text, str):
+                raise L2SError(f"the word {text!r:.60} is not a string")
+            keys[i] = text_key(<str>text)
+            self.cached.expect(keys[i])
+        cdef list words = [self.before] * (size + 2)
+        for i in range(size):
+            words[i + 1] = self.word(keys[i], field(given[i], 0, i))
+            prefetch((<Word>words[i + 1]).hashes)
+        words[size + 1] = self.after
         for i in range(-1, size + 1):
             row = sentence.hashes + (i + 1) * stride
-            if 0 <= i < size:
-                word = self.word(field(given[i], 0, i))
-                for c in range(len(self.columns)):
-                    row[self.n_attributes + c] = value_hash(field(given[i], self.columns[c], i))
-            else:
-                word = self.before if i < 0 else self.after
-                for c in range(self.n_attributes, stride):
-                    row[c] = PADDING + (i >= 0)
-            memcpy(row, word.hashes, self.n_attributes * sizeof(uint64_t))
-            sentence.words.append(word)
-        sentence.templates, sentence.size, sentence.stride = self, size, stride
+            for c in range(self.n_loose_attributes):
+                row[c] = (<Word>words[i + 1]).hashes[c]
+            for c in range(len(self.columns)):
+                value = value_hash(field(given[i], self.columns[c], i)) if 0 <= i < size else PADDING + (i >= 0)
+                row[self.n_attributes + c] = value
+        sentence.templates, sentence.words, sentence.size, sentence.stride = self, words, size, stride
         return sentence
 
     cdef int compile(self, dict parsed) except -1:
@@ -151,13 +163,14 @@ cdef class Templates:
             positions = {(atom.argument, atom.offset) for atom in atoms}
             if len(positions) == 1 and all([atom.kind in KINDS for atom in atoms]):
                 by_position.setdefault(positions.pop(), []).append(text)
-        groups = [texts for texts in by_position.values() if len(texts) > 1]
+        groups = [texts for texts in by_position.values() if len(texts) > 1 or len(self.places) == 1]
         grouped = [text for texts in groups for text in texts]
         loose = [text for text in parsed if text not in grouped]
         sources = list(dict.fromkeys([atom for text in loose + grouped for atom in parsed[text]]))
         if len(sources) > MOST_ATOMS or max(map(len, parsed.values())) > MOST_TERMS:
             raise L2SError(f"templates may have {MOST_ATOMS} distinct terms in all, and {MOST_TERMS} each")
-        attributes = sorted({(atom.kind, atom.size) for atom in sources if atom.kind in KINDS})
+        attributes = list(dict.fromkeys([(atom.kind, atom.size) for atom in sources if atom.kind in KINDS]))
+        self.n_loose_attributes = len({atom[:2] for text in loose for atom in parsed[text] if atom.kind in KINDS})
         self.columns = sorted({atom.size for atom in sources if atom.kind == "column"})
         fields = attributes + [("column", number) for number in self.columns]
 
@@ -180,17 +193,16 @@ cdef class Templates:
         self.n_loose, self.n_loose_sources = len(loose), len({atom for text in loose for atom in parsed[text]})
         return 0
 
-    cdef Word word(self, text):
-        found = self.words.get(text) if isinstance(text, str) else None
-        if found is not None:
-            return <Word>found
-        if not isinstance(text, str):
-            raise L2SError(f"the word {text!r:.60} is not a string")
-        cdef Word word = self.new_word(str(text), 0)
+    cdef inline Word word(self, uint64_t key, text):
+        cdef Py_ssize_t place = self.cached.get(key)
+        if place >= 0:
+            return <Word>self.words[place]
+        cdef Word word = self.new_word(str.__str__(text), 0)
         if len(self.words) >= CACHED_WORDS:
+            self.cached.reset(0)
             self.words.clear()
-        if len(text) <= LONGEST_CACHED_WORD:
-            self.words[text] = word
+        self.words.append(word)
+        self.cached.put(key, len(self.words) - 1)
         return word
 
     cdef Word new_word(self, str text, int side):
@@ -210,7 +222,8 @@ cdef class Templates:
                 found[i] = word.hashes[self.sources[i].field]
         cdef uint64_t* key = word.hashes + self.n_attributes
         for g in range(self.n_groups):
-            word.bags[g] = Bag(0, self.groups[g].end - self.groups[g].start, key)
+            word.bags[g] = Bag(0, self.groups[g].end - self.groups[g].start, self.n_bags, key)
+            self.n_bags += 1
             for i in range(self.groups[g].start, self.groups[g].end):
                 key[0] = conjoin(&self.conjunctions[i], found)
                 word.bags[g].digest += key[0]
@@ -266,11 +279,11 @@ cdef class Tokens:
                 found[i] = given[source.argument]
             else:
                 found[i] = self.hashes[self.row(source, given) * self.stride + source.field]
-        example.reserve(plan.n_loose)
+        if plan.n_loose > FEW or plan.n_groups > FEW:
+            example.reserve(plan.n_loose)
+            example.reserve_bags(plan.n_groups)
         for i in range(plan.n_loose):
             example.keys[i] = conjoin(&plan.conjunctions[i], found)
-        if plan.n_groups:
-            example.bags = <const Bag**>resized(NULL, plan.n_groups * sizeof(Bag*))
         for i in range(plan.n_groups):
             example.bags[i] = &(<Word>self.words[self.row(&plan.sources[plan.groups[i].source], given)]).bags[i]
         example.size, example.n_bags, example.owner = plan.n_loose, plan.n_groups, self.words

@@ -29,6 +29,7 @@ cdef class Decision:
 
 cdef class Scorer:
     cdef int score(self, Decision decision, float* scores) except -1
+    cdef void expect(self, Example near, Example far) noexcept
 
 
 cdef class Learner(Scorer):

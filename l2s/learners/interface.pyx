@@ -37,6 +37,9 @@ cdef class Scorer:
     cdef int score(self, Decision decision, float* scores) except -1:
         raise NotImplementedError
 
+    cdef void expect(self, Example near, Example far) noexcept:
+        """A hint that `near` and then `far` will soon be scored: scoring waits mostly on memory."""
+
 
 cdef class Learner(Scorer):
     """A scorer that learns online. It scores with its current weights."""

@@ -6,18 +6,14 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
-from l2s.csrc cimport LANES, fold, l2s_duel, l2s_features, l2s_loss, l2s_regression
+from l2s.csrc cimport LANES, fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_expect, l2s_table_expect_rows, prefetch
 from l2s.features.example cimport Bag, Example
 from l2s.learners.interface cimport Decision, Learner, Scorer
-from l2s.learners.memo cimport Memo, claim
+from l2s.learners.memo cimport Memo, claim, holds
 from l2s.learners.weights cimport Weights
 from l2s.memory cimport resized
 
 from l2s.errors import L2SError
-
-
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void* address)
 
 
 @cython.internal
@@ -66,15 +62,20 @@ cdef class Sums:
             scores[i] = self.sums[indices[i]] if indices[i] < lanes else 0
         return 0
 
+    cdef void expect(self, Example near, Example far) noexcept:
+        cdef Py_ssize_t b
+        for b in range(far.n_bags):
+            prefetch(far.bags[b].keys)
+
     cdef inline const float* example_sums(self, Example example) except NULL:
         if example.width and example.width != self.weights.width and self.weights.width:
             raise L2SError(
                 f"the features are {example.width} columns wide, but this learner was trained on "
                 f"{self.weights.width}; give decisions of another kind their own `learner=`"
             )
-        cdef float* sums = self.examples.row(example.digest)
+        cdef float* sums = self.examples.row(example.digest >> 32)
         cdef uint64_t tag = self.tag(example.digest)
-        if claim(sums, tag):
+        if not holds(sums, tag):
             claim(sums, 0)  # in case the sum fails
             memset(sums, 0, self.weights.lanes * sizeof(float))
             self.add_example(example, sums)
@@ -120,26 +121,33 @@ cdef class AveragedSums(Sums):
     cdef Memo bags
 
     cdef int fit_buffers(self) except -1:
-        self.bags = Memo(self.weights.lanes, min(<size_t>1 << 23, 1024 * self.weights.table.count))
+        self.bags = Memo(self.weights.lanes, min(<size_t>1 << 24, 1024 * self.weights.table.count))
         return Sums.fit_buffers(self)
 
     cdef float lag(self) noexcept:
         return self.weights.lag()
+
+    cdef void expect(self, Example near, Example far) noexcept:
+        cdef Py_ssize_t b
+        cdef float* row
+        l2s_table_expect(&self.weights.table, far.keys, far.size)
+        l2s_table_expect_rows(&self.weights.table, near.keys, near.size)
+        for b in range(far.n_bags if self.bags is not None else 0):
+            row = self.bags.row(far.bags[b].serial)
+            prefetch(row - LANES)
+            prefetch(row + LANES)
 
     cdef int add_example(self, Example example, float* sums) except -1:
         cdef Py_ssize_t b, lane, lanes = self.weights.lanes
         cdef float lag = self.weights.lag()
         cdef const Bag* bag
         cdef float* row
-        for b in range(example.n_bags):
-            row = self.bags.row(example.bags[b].digest)
-            prefetch(row - LANES)
-            prefetch(row + LANES)
         self.weights.add_rows(self.gather(example, 0, NULL, 0), lag, sums)
         for b in range(example.n_bags):
             bag = example.bags[b]
-            row = self.bags.row(bag.digest)
-            if claim(row, self.tag(bag.digest)):
+            row = self.bags.row(bag.serial)
+            if not holds(row, self.tag(bag.digest)):
+                claim(row, self.tag(bag.digest))
                 memset(row, 0, lanes * sizeof(float))
                 self.weights.add_rows(l2s_features(bag.keys, NULL, bag.size), lag, row)
             for lane in range(lanes):
@@ -162,6 +170,9 @@ cdef class LinearScorer(Scorer):
 
     cdef int score(self, Decision decision, float* scores) except -1:
         return self.sums.score(decision, scores)
+
+    cdef void expect(self, Example near, Example far) noexcept:
+        self.sums.expect(near, far)
 
 
 @cython.final
@@ -204,6 +215,9 @@ cdef class LinearLearner(Learner):
 
     cdef int score(self, Decision decision, float* scores) except -1:
         return self.sums.score(decision, scores)
+
+    cdef void expect(self, Example near, Example far) noexcept:
+        self.sums.expect(near, far)
 
     cdef int learn(self, Decision decision, const double* costs) except -1:
         cdef Py_ssize_t i, size = decision.size

@@ -8,17 +8,17 @@ from l2s.csrc cimport LANES
 cdef class Memo:
     cdef float* rows  # [mask + 1][LANES + lanes]: a block that holds the tag, then the sums
     cdef size_t mask
+    cdef size_t size  # in bytes
     cdef Py_ssize_t lanes
 
-    cdef inline float* row(self, uint64_t digest) noexcept:
-        """Where the sums for this digest belong. They may be another's: see `claim`."""
-        return self.rows + ((digest >> 32) & self.mask) * (LANES + self.lanes) + LANES
+    cdef inline float* row(self, size_t place) noexcept:
+        """Where the sums with this place belong. They may be another's: see `holds`."""
+        return self.rows + (place & self.mask) * (LANES + self.lanes) + LANES
 
 
-cdef inline bint claim(float* row, uint64_t tag) noexcept:
-    """Mark a row as holding `tag`'s sums. True if it did not, and so must be filled."""
-    cdef uint64_t* held = <uint64_t*>(row - LANES)
-    if held[0] == tag:
-        return False
-    held[0] = tag
-    return True
+cdef inline bint holds(const float* row, uint64_t tag) noexcept:
+    return (<uint64_t*>(row - LANES))[0] == tag
+
+
+cdef inline void claim(float* row, uint64_t tag) noexcept:
+    (<uint64_t*>(row - LANES))[0] = tag

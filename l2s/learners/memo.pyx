@@ -1,10 +1,8 @@
 """A fixed-size cache of summed rows, in which a newcomer evicts whatever was in its place."""
 
 cimport cython
-from libc.stdlib cimport free
-from libc.string cimport memset
 
-from l2s.csrc cimport l2s_allocate
+from l2s.csrc cimport l2s_map_zeros, l2s_unmap
 
 
 @cython.final
@@ -15,11 +13,10 @@ cdef class Memo:
         cdef size_t count = 16, stride = (LANES + lanes) * sizeof(float)
         while 2 * count * stride <= size:
             count *= 2
-        self.rows = <float*>l2s_allocate(count * stride)
+        self.rows = <float*>l2s_map_zeros(count * stride)
         if self.rows == NULL:
             raise MemoryError()
-        memset(self.rows, 0, count * stride)
-        self.mask, self.lanes = count - 1, lanes
+        self.mask, self.lanes, self.size = count - 1, lanes, count * stride
 
     def __dealloc__(self):
-        free(self.rows)
+        l2s_unmap(self.rows, self.size)

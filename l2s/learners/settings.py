@@ -15,13 +15,13 @@ class Linear:
     loss: Literal["duel", "regression"] = "duel"
     """"duel" seeks the action of least expected cost; "regression" estimates each action's cost."""
 
-    rate: float = 1.0
+    rate: float = 1.2
     """The size of a step, before it is shared among the decision's features."""
 
-    margin: float = 2.0
+    margin: float = 1.0
     """How far the duel pushes a cheaper action's score above a dearer one's."""
 
-    damping: float = 0.3
+    damping: float = 0.2
     """Added to each weight's sum of squared gradients, so that a faint gradient makes a short first step."""
 
     def __post_init__(self) -> None:

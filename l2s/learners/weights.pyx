@@ -63,15 +63,15 @@ cdef class Weights:
         return <float>(1 / clock(self.ticks)) if self.table.state and self.ticks else 0
 
     cdef void add_rows(self, l2s_features features, float lag, float* scores) noexcept:
-        kernels.add_rows(&self.table, features, lag, scores)
+        kernels.add_rows(&self.table, features, lag, scores, self.lanes)
 
     cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1:
         """One step against a gradient of `lanes` entries, as part of the latest tick."""
-        cdef Py_ssize_t lane, segment = self.table.span * LANES
+        cdef Py_ssize_t s, lane, segment = self.table.span * LANES
         cdef uint32_t mask = 0
-        for lane in range(self.lanes):
-            if gradient[lane] != 0:
-                mask |= (<uint32_t>1) << (lane // segment)
+        for s in range(self.lanes // segment):
+            for lane in range(s * segment, (s + 1) * segment):
+                mask |= <uint32_t>(gradient[lane] != 0) << s
         if mask == 0:
             return 0
         self.version += 1
@@ -81,10 +81,12 @@ cdef class Weights:
 
     cdef int cover(self, Py_ssize_t actions) except -1:
         """Let rows hold this many actions."""
+        if actions <= self.lanes:
+            return 0
         if actions > SEGMENTS * self.table.span * LANES:
             return self.set_rows(self.rows(), actions)
         cdef Py_ssize_t segment = self.table.span * LANES
-        self.lanes = max(self.lanes, (actions + segment - 1) // segment * segment)
+        self.lanes = (actions + segment - 1) // segment * segment
         return 0
 
     def copy(self, bint resumable):

@@ -14,10 +14,6 @@ import numpy as np
 from l2s import limits
 from l2s.errors import L2SError
 
-cdef enum:
-    RECENT = 256
-
-
 cpdef object plain(action):
     """An action as a built-in str, int or bool, or a tuple of these."""
     if isinstance(action, str):
@@ -56,6 +52,10 @@ cpdef list in_order(actions):
     return list(actions)
 
 
+cdef inline Py_ssize_t place_of(value) noexcept:
+    return (fold(0, <size_t><void*>value) >> 32) % RECENT
+
+
 cdef uint64_t code_of(action) except 0:
     return text_key(ascii(action))
 
@@ -81,6 +81,7 @@ cdef class Actions:
 
     def __cinit__(self, values=(), bint declared=False):
         self.values, self.indices, self.recent = [], {}, [None] * (2 * RECENT)
+        self.recent_actions = [object()] * RECENT
         for value in in_order(values):
             self.index(value, True)
         self.declared = declared
@@ -93,9 +94,13 @@ cdef class Actions:
 
     cdef Py_ssize_t index(self, action, bint grow) except -2:
         """The action's index. A new action is added if `grow` and the set is open; else it gets -1."""
+        cdef Py_ssize_t place = place_of(action)
+        if <object>self.recent_actions[place] is action:
+            return self.recent_indices[place]
         key = identity(action)
         found = self.indices.get(key)
         if found is not None:
+            self.recent_actions[place], self.recent_indices[place] = action, found
             return found
         if self.declared or not grow:
             return -1
@@ -123,7 +128,7 @@ cdef class Actions:
 
     cdef Options options(self, allowed, bint grow):
         """The known actions among `allowed`: perhaps none."""
-        cdef Py_ssize_t index, place = 2 * ((<size_t><void*>allowed >> 4) % RECENT)
+        cdef Py_ssize_t index, place = 2 * place_of(allowed)
         if self.recent[place] is allowed:
             return <Options>self.recent[place + 1]
         cdef bint lasting = type(allowed) in (tuple, frozenset, range)

@@ -29,18 +29,17 @@ cdef class Graph:
     cdef dict states  # a number for each `state=` value, so that keys do not lean on Python's hash
     cdef Edge* edges  # [n_edges]
     cdef Py_ssize_t n_edges
-    cdef IntMap departures  # places in `edges`, by node and option
 
-    cdef uint64_t key_of(self, Search search) except? 0
+    cdef inline uint64_t key_of(self, Search search) except? 0
     cdef Node add_node(self, Search search, uint64_t key)
-    cdef Py_ssize_t edge(self, Node node, Py_ssize_t option) noexcept
     cdef int add_edge(self, Node node, Py_ssize_t option, Edge edge) except -1
 
 
 cdef class Walker(Guide):
     cdef Graph graph
     cdef bint supervised  # losses and oracles matter: they are read, recorded and compared
-    cdef bint recording  # keep nodes that only this run can reach, too
+    cdef bint recording  # keep every new node; if False, only those that may be merged into
+    cdef Py_ssize_t merging_from  # the step before which no new node is likely to be
     cdef Node node  # of the latest decision
     cdef Py_ssize_t option  # taken there
     cdef Py_ssize_t edge  # that it leads along; -1 if it is not in the graph
@@ -49,6 +48,3 @@ cdef class Walker(Guide):
 
     cdef object run(self)
     cdef Py_ssize_t choose(self, Search search, Node node) except -1
-    cdef Node arrive(self, Search search)
-    cdef int cross(self, Search search, Py_ssize_t target) except -1
-    cdef int compare(self, Search search, Node node) except -1

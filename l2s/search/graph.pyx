@@ -9,6 +9,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.math cimport NAN, fabs, isnan
+from libc.string cimport memset
 
 from l2s.csrc cimport fold, to_key
 from l2s.features.example cimport Example
@@ -25,12 +26,14 @@ cdef class Graph:
 
     def __cinit__(self, Program program not None, examples, Py_ssize_t item=0, bint audited=False):
         self.program, self.examples, self.item, self.audited = program, examples, item, audited
-        self.nodes, self.merged, self.departures = [Node.__new__(Node)], IntMap(31), IntMap(31)
+        cdef Node origin = Node.__new__(Node)
+        origin.size, origin.first_option = 1, -1
+        self.nodes, self.merged = [origin], IntMap.__new__(IntMap, 31)
 
     def __dealloc__(self):
         PyMem_Free(self.edges)
 
-    cdef uint64_t key_of(self, Search search) except? 0:
+    cdef inline uint64_t key_of(self, Search search) except? 0:
         """The key that the call being served merges on, or 0."""
         if search.state is None and not self.program.markov:
             return 0
@@ -55,21 +58,18 @@ cdef class Graph:
             self.merged.put(key, node.number)
         return node
 
-    cdef Py_ssize_t edge(self, Node node, Py_ssize_t option) noexcept:
-        """The place in `edges` of an option's edge, or -1 if no run has taken it."""
-        return self.departures.get(departure(node, option))
-
     cdef int add_edge(self, Node node, Py_ssize_t option, Edge edge) except -1:
         if self.n_edges == 0 or (self.n_edges >= 32 and self.n_edges & (self.n_edges - 1) == 0):
             self.edges = <Edge*>resized(self.edges, max(32, 2 * self.n_edges) * sizeof(Edge))
-        self.departures.put(departure(node, option), self.n_edges)
+        if node.first_option < 0:
+            node.first_option, node.first_edge = option, self.n_edges
+        else:
+            if node.edges == NULL:
+                node.edges = <int*>memset(resized(NULL, node.size * sizeof(int)), -1, node.size * sizeof(int))
+            node.edges[option] = <int>self.n_edges
         self.edges[self.n_edges] = edge
         self.n_edges += 1
         return 0
-
-
-cdef inline uint64_t departure(Node node, Py_ssize_t option) noexcept:
-    return to_key(fold(<uint64_t>(node.number + 1) << 32, option))
 
 
 cdef class Walker(Guide):
@@ -87,94 +87,97 @@ cdef class Walker(Guide):
         PyErr_CheckSignals()  # a compiled task would never notice Ctrl-C
         graph.executions += 1
         self.node, self.option = <Node>graph.nodes[0], 0
-        self.edge = graph.edge(self.node, 0)
+        self.edge = self.node.edge(0)
         return graph.program.execute(graph.examples, graph.item, self, EVERYTHING if self.supervised else NOTHING)
 
     cdef Py_ssize_t decide(self, Search search) except -1:
-        cdef Node node = self.arrive(search)
+        cdef Node node = arrive(self, search)
         self.node, self.option = node, self.choose(search, node)
-        self.edge = self.graph.edge(node, self.option) if node.number >= 0 else -1
+        self.edge = node.edge(self.option)
         if self.supervised:
             search.tally = EVERYTHING if self.edge < 0 or self.graph.audited else NUMBERS
         return self.option
 
     cdef int finish(self, Search search) except -1:
-        return self.cross(search, END)
+        return cross(self, search, END)
 
-    cdef Node arrive(self, Search search):
-        """The node of the call being served."""
-        cdef Graph graph = self.graph
-        cdef uint64_t key = graph.key_of(search)
-        cdef Py_ssize_t number
-        cdef Node node
-        if self.edge >= 0:
-            number = graph.edges[self.edge].target
-            if number == END:
-                raise mismatch(search, graph.edges[self.edge].path, "the function went on where it had ended")
-        else:
-            number = graph.merged.get(key) if key else -1
-        if number >= 0:
-            node = <Node>graph.nodes[number]
-            if node.key != key or node.head is not search.head:
-                raise mismatch(search, node.path, "the learner or the state changed")
-            self.compare(search, node)
-        elif key or self.recording:
-            node = graph.add_node(search, key)
-        else:
-            self.loss = search.declared
-            self.spare.reset(search)
-            return self.spare
-        self.cross(search, node.number)
-        return node
 
-    cdef int cross(self, Search search, Py_ssize_t target) except -1:
-        """Record the edge just taken, or compare it with its record."""
-        cdef Edge* edge
-        self.loss = search.declared if self.supervised else NAN
-        if self.edge < 0:
-            if self.node.number >= 0:
-                self.graph.add_edge(self.node, self.option, Edge(target, self.loss, search.path))
-            return 0
-        edge = &self.graph.edges[self.edge]
-        if edge.target != target:
-            raise mismatch(search, edge.path, "the function ended where it had gone on")
-        if fabs(self.loss - edge.loss) > 1e-9 * fabs(edge.loss) + 1e-12:
-            raise mismatch(search, edge.path, f"the loss was {self.loss:g} where it had been {edge.loss:g}")
-        if isnan(edge.loss):
-            edge.loss = self.loss
-        self.loss = edge.loss
+cdef inline Node arrive(Walker walker, Search search):
+    """The node of the call being served."""
+    cdef Graph graph = walker.graph
+    cdef uint64_t key = graph.key_of(search)
+    cdef Py_ssize_t number
+    cdef Node node
+    if walker.edge >= 0:
+        number = graph.edges[walker.edge].target
+        if number == END:
+            raise mismatch(search, graph.edges[walker.edge].path, "the function went on where it had ended")
+    else:
+        number = graph.merged.get(key) if key else -1
+    if number >= 0:
+        node = <Node>graph.nodes[number]
+        if node.key != key or node.head is not search.head:
+            raise mismatch(search, node.path, "the learner or the state changed")
+        compare(walker, search, node)
+    elif walker.recording or (key and search.step >= walker.merging_from):
+        node = graph.add_node(search, key)
+    else:
+        walker.loss = search.declared
+        walker.spare.reset(search)
+        return walker.spare
+    cross(walker, search, node.number)
+    return node
+
+
+cdef inline int cross(Walker walker, Search search, Py_ssize_t target) except -1:
+    """Record the edge just taken, or compare it with its record."""
+    cdef Edge* edge
+    walker.loss = search.declared if walker.supervised else NAN
+    if walker.edge < 0:
+        if walker.node.number >= 0:
+            walker.graph.add_edge(walker.node, walker.option, Edge(target, walker.loss, search.path))
         return 0
+    edge = &walker.graph.edges[walker.edge]
+    if edge.target != target:
+        raise mismatch(search, edge.path, "the function ended where it had gone on")
+    if fabs(walker.loss - edge.loss) > 1e-9 * fabs(edge.loss) + 1e-12:
+        raise mismatch(search, edge.path, f"the loss was {walker.loss:g} where it had been {edge.loss:g}")
+    if isnan(edge.loss):
+        edge.loss = walker.loss
+    walker.loss = edge.loss
+    return 0
 
-    cdef int compare(self, Search search, Node node) except -1:
-        """Check the call being served against the node's record."""
-        if node.options is None:
-            if node.size != search.size:
-                raise mismatch(search, node.path, "the number of candidates changed")
-        elif node.options.digest != search.options.digest:
-            raise mismatch(search, node.path, "the allowed actions changed")
-        cdef bint audited = self.graph.audited
-        cdef Node again = self.spare
-        if node.digest and type(search.features) is Example:
-            if (<Example>search.features).digest != node.digest:
-                raise mismatch(search, node.path, "the features changed")
-        elif node.digest and audited:
-            again.reset(search)
-            again.read_features(search)
-            if again.digest != node.digest:
-                raise mismatch(search, node.path, "the features changed")
-        if not self.supervised or node.oracle == UNREAD:
-            return 0
-        if audited or (node.given is not None and node.given is not search.oracle and not callable(search.oracle)):
-            again.reset(search)
-            again.options, again.size = node.options, node.size
-            again.read_oracle(search)
-            if again.oracle != node.oracle or again.good != node.good:
-                raise mismatch(search, node.path, "the oracle changed")
-            if audited and node.costs is not None:
-                again.read_costs(search)
-                if again.costs is None or not same_regrets(again.costs, node.costs):
-                    raise mismatch(search, node.path, "the costs changed")
+
+cdef inline int compare(Walker walker, Search search, Node node) except -1:
+    """Check the call being served against the node's record."""
+    if node.options is None:
+        if node.size != search.size:
+            raise mismatch(search, node.path, "the number of candidates changed")
+    elif node.options.digest != search.options.digest:
+        raise mismatch(search, node.path, "the allowed actions changed")
+    cdef bint audited = walker.graph.audited
+    cdef Node again = walker.spare
+    if node.digest and type(search.features) is Example:
+        if (<Example>search.features).digest != node.digest:
+            raise mismatch(search, node.path, "the features changed")
+    elif node.digest and audited:
+        again.reset(search)
+        again.read_features(search)
+        if again.digest != node.digest:
+            raise mismatch(search, node.path, "the features changed")
+    if not walker.supervised or node.oracle == UNREAD:
         return 0
+    if audited or (node.given is not None and node.given is not search.oracle and not callable(search.oracle)):
+        again.reset(search)
+        again.options, again.size = node.options, node.size
+        again.read_oracle(search)
+        if again.oracle != node.oracle or again.good != node.good:
+            raise mismatch(search, node.path, "the oracle changed")
+        if audited and node.costs is not None:
+            again.read_costs(search)
+            if again.costs is None or not same_regrets(again.costs, node.costs):
+                raise mismatch(search, node.path, "the costs changed")
+    return 0
 
 
 cdef bint same_regrets(list ours, list theirs) except -1:

@@ -21,6 +21,11 @@ cdef class Node(Decision):
     cdef uint64_t path  # `Search.path` of the run that last wrote to this record
     cdef object stranger  # as in Search
 
+    # Places in `Graph.edges`, or -1. Most nodes are only ever left one way, and need no array.
+    cdef Py_ssize_t first_option
+    cdef Py_ssize_t first_edge
+    cdef int* edges  # [size], or NULL
+
     # Each of these is read from a call only when a guide needs it.
     cdef uint64_t digest  # of the features; 0 while they are unread
     cdef Py_ssize_t room  # bytes allocated at `context`, which `scores` shares
@@ -30,10 +35,22 @@ cdef class Node(Decision):
     cdef bint forbidden  # the oracle named actions, but no allowed one
     cdef readonly list costs  # the task's `costs` by option; None if it gave none, or they are unread
 
-    cdef void reset(self, Search search) noexcept
     cdef int read_features(self, Search search) except -1
     cdef int read_oracle(self, Search search) except -1
     cdef int read_costs(self, Search search) except -1
     cdef Py_ssize_t option_of(self, Search search, action) except -2
     cdef const float* score(self) except NULL
     cpdef object action(self, Py_ssize_t option)
+
+    cdef inline void reset(self, Search search) noexcept:
+        """Become the record of the call being served, with nothing read yet."""
+        self.head, self.options, self.stranger = search.head, search.options, search.stranger
+        self.size, self.step, self.path, self.weight = search.size, search.step, search.path, search.weight
+        self.number, self.key, self.first_option = -1, 0, -1
+        self.digest, self.scored, self.oracle, self.costs = 0, False, UNREAD, None
+
+    cdef inline Py_ssize_t edge(self, Py_ssize_t option) noexcept:
+        """The place in `Graph.edges` of an option's edge, or -1 if it is not recorded."""
+        if option == self.first_option:
+            return self.first_edge
+        return self.edges[option] if self.edges else -1

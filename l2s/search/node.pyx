@@ -3,10 +3,10 @@
 cimport cython
 from cpython.mem cimport PyMem_Free
 
-from l2s.csrc cimport fold, to_key
+from l2s.csrc cimport fold, prefetch, to_key
 from l2s.features.example cimport Example, as_example
 from l2s.features.hashing cimport BIAS
-from l2s.learners.interface cimport Learner
+from l2s.learners.interface cimport Learner, Scorer
 from l2s.memory cimport resized
 from l2s.search.actions cimport in_order, plain
 from l2s.search.search cimport finite
@@ -27,6 +27,7 @@ cdef class Node(Decision):
 
     def __dealloc__(self):
         PyMem_Free(self.context)
+        PyMem_Free(self.edges)
 
     @property
     def merges(self):
@@ -82,12 +83,6 @@ cdef class Node(Decision):
         finally:
             PyMem_Free(costs)
 
-    cdef void reset(self, Search search) noexcept:
-        """Become the record of the call being served, with nothing read yet."""
-        self.head, self.options, self.size, self.stranger = search.head, search.options, search.size, search.stranger
-        self.step, self.path, self.weight = search.step, search.path, search.weight
-        self.number, self.key, self.digest, self.scored, self.oracle, self.costs = -1, 0, 0, False, UNREAD, None
-
     cdef int read_features(self, Search search) except -1:
         if self.digest:
             return 0
@@ -104,6 +99,8 @@ cdef class Node(Decision):
             self.digest = to_key(digest)
             return 0
         self.example = as_example(search.features)
+        if type(search.examples) is list:
+            look_ahead(self.head.scorer, <list>search.examples, self.step, self.example)
         cdef const uint64_t* ngrams = search.ngrams_of(self.head.number + 1)
         for n in range(history):
             self.context[n] = to_key(ngrams[n])
@@ -180,3 +177,14 @@ cdef class Node(Decision):
         if self.stranger is not None:
             return 0 if repr(plain(action)) == repr(self.stranger) else SILENT
         return self.options.position(self.head.actions.index(action, search.program.heads.factory is not None))
+
+
+cdef inline void look_ahead(Scorer scorer, list examples, Py_ssize_t step, Example current) noexcept:
+    """If the function is going through its examples in order, start to load the next ones."""
+    if step + 2 >= len(examples) or examples[step] is not current:
+        return
+    if type(examples[step + 1]) is Example and type(examples[step + 2]) is Example:
+        scorer.expect(<Example>examples[step + 1], <Example>examples[step + 2])
+    if step + 3 < len(examples):
+        prefetch(<void*>examples[step + 3])
+        prefetch(<char*><void*>examples[step + 3] + 64)

@@ -6,17 +6,20 @@ states do not merge it never meets such a node, and this is the plain loop of on
 """
 
 cimport cython
+from cpython.mem cimport PyMem_Free
 from libc.math cimport NAN, isnan
 
+from l2s.memory cimport resized
 from l2s.search.graph cimport Graph, Walker
 from l2s.search.node cimport Node
 from l2s.search.policies cimport Policy, reference_option
 from l2s.search.search cimport Search
-from l2s.memory cimport resized
-
-from cpython.mem cimport PyMem_Free
 
 from l2s.search.policies import REFERENCE
+from l2s.search.search import Abort
+
+cdef enum:
+    WORTH_ABORTING = 8  # steps; an exception costs about as much as so many
 
 
 @cython.final
@@ -68,7 +71,7 @@ cdef class RollOuts(Walker):
     cdef list nodes  # the roll-in path
     cdef list options
     cdef list points  # by step; None where nothing is left to roll out
-    cdef Py_ssize_t unfinished  # points
+    cdef Py_ssize_t last  # the last step that has a point; -1 when all are done
     cdef Point point  # whose roll-out is under way, or None
     cdef double total  # that roll-out's loss so far
     cdef Mark* trail  # [n_marks]
@@ -112,6 +115,8 @@ cdef class RollOuts(Walker):
 
     cdef Py_ssize_t seek(self, Search search, Node node) except -1:
         """Between roll-outs: deviate if there is work here, and else keep to the roll-in path."""
+        if node.step > self.last and node.step + WORTH_ABORTING < len(self.nodes) and not self.graph.audited:
+            raise Abort()
         if node.step >= len(self.nodes):
             return reference_option(search, node)
         cdef Node guide = <Node>self.nodes[node.step]
@@ -120,9 +125,12 @@ cdef class RollOuts(Walker):
             self.point = <Point>self.points[node.step]
             if self.point is not None:
                 option = len(self.point.costs)
+                # A state that still remembers this deviation is all but unique to it.
+                self.merging_from = 0 if self.graph.audited else node.step + 1 + search.program.history
                 if option + 1 == node.size:
                     self.points[node.step] = None
-                    self.unfinished -= 1
+                    while self.last >= 0 and self.points[self.last] is None:
+                        self.last -= 1
             return option
         if node.head is guide.head and node.options is not None:
             option = node.options.position(guide.options.indices[option])
@@ -139,7 +147,7 @@ def roll_out(Graph graph, path, policies, horizon=None):
     cdef Point point
     cdef Node node
     walker.nodes, walker.options, walker.points = path.nodes, path.options, [None] * len(path.nodes)
-    walker.recording = False
+    walker.recording, walker.last = False, -1
     costs, values = {}, {}
     for step, policy in policies.items():
         node = walker.nodes[step]
@@ -158,7 +166,7 @@ def roll_out(Graph graph, path, policies, horizon=None):
             (<Values>values[policy]).policy = policy
         point.values = values[policy]
         walker.points[step], costs[step] = point, point.costs
-        walker.unfinished += 1
-    while walker.unfinished:
+        walker.last = max(walker.last, step)
+    while walker.last >= 0:
         walker.run()
     return costs

@@ -37,6 +37,7 @@ cdef class Program:
 cdef class Search:
     cdef Program program
     cdef Guide guide  # None while a call is being served, and once the run is over
+    cdef object examples
     cdef Py_ssize_t item
     cdef object error  # the first that a call raised; every later call raises it again
 
@@ -60,13 +61,13 @@ cdef class Search:
     cdef double weight
     cdef object stranger  # the only option, if it is an action that the model does not know; else None
 
-    cdef Guide begin(self)
+    cdef inline Guide begin(self)
     cdef object fail(self, error)
     cdef int constrain(self, allowed) except -1
     cdef int enforce_limit(self, allowed) except -1
-    cdef Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1
+    cdef inline Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1
     cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL
-    cdef int advance(self, Py_ssize_t option, uint64_t code) except -1
+    cdef inline int advance(self, Py_ssize_t option, uint64_t code) except -1
     cdef uint64_t markov_hash(self) except? 0
 
 

@@ -19,6 +19,10 @@ cdef double LARGEST = limits.VALUE
 cdef Options STRANGER = new_options([limits.ACTIONS])
 
 
+class Abort(BaseException):
+    """Raised by a guide to end a run that has nothing more to tell. The run's output is then None."""
+
+
 cdef class Guide:
     """One interpretation of a task's calls."""
 
@@ -44,16 +48,20 @@ cdef class Program:
         """Run the function once under `guide`, and return what it returns."""
         cdef Search search = Search.__new__(Search)
         search.program, search.guide, search.item, search.tally = self, guide, item, tally
+        search.examples = examples
         try:
             output = self.function(search, examples)
         except BaseException as error:
             if search.error is None:
                 error.add_note(f"The task was running on item {item}, and had made {search.step} decisions.")
                 raise
-            if search.error is error:
+            if search.error is error and type(error) is not Abort:
                 raise
         finally:
             search.guide = None
+        if type(search.error) is Abort:
+            search.error = None  # its traceback leads back to `search`
+            return None
         if search.error is not None:
             raise search.error
         try:
@@ -80,8 +88,11 @@ cdef class Search:
         cdef Guide guide = self.begin()
         cdef Py_ssize_t option, index
         try:
-            self.head, self.features = self.program.heads.get(learner, False), features
-            self.constrain(allowed)
+            if self.options is None or learner is not self.head.name:
+                self.head = self.program.heads.get(learner, False)
+            self.features = features
+            if allowed is not None or self.options is None or self.options is not self.head.actions.everything:
+                self.constrain(allowed)
             if self.step + 1 >= self.program.max_steps and self.enforce_limit(allowed):
                 oracle = costs = None
             option = self.ask(guide, oracle, costs, state, weight)
@@ -117,7 +128,7 @@ cdef class Search:
         self.guide = guide
         return option
 
-    def loss(self, value):
+    def loss(self, value, /):
         """Add to the episode's loss. A function of no arguments is called only if the loss is needed."""
         cdef Guide guide = self.begin()
         try:
@@ -135,7 +146,7 @@ cdef class Search:
             raise self.fail(error)
         self.guide, self.program.declared_loss = guide, True
 
-    cdef Guide begin(self):
+    cdef inline Guide begin(self):
         """Take the guide for the length of one call."""
         if self.error is not None:
             raise self.error
@@ -197,8 +208,9 @@ cdef class Search:
             return False
         return True
 
-    cdef Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1:
-        self.oracle, self.costs, self.state, self.weight = oracle, costs, state, finite(weight, "the weight")
+    cdef inline Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1:
+        self.oracle, self.costs, self.state = oracle, costs, state
+        self.weight = <double>weight if type(weight) is float and 0 <= <double>weight <= LARGEST else finite(weight, "the weight")
         if self.weight < 0:
             raise L2SError(f"the weight is {weight}; it cannot be negative")
         return guide.decide(self)
@@ -212,7 +224,7 @@ cdef class Search:
             self.n_ngrams += 1
         return self.ngrams + row * history
 
-    cdef int advance(self, Py_ssize_t option, uint64_t code) except -1:
+    cdef inline int advance(self, Py_ssize_t option, uint64_t code) except -1:
         cdef Py_ssize_t history = self.program.history, row = self.head.number + 1
         cdef uint64_t* ngrams
         self.step += 1

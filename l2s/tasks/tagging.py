@@ -1,3 +1,4 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False
 """Part-of-speech tagging. An item is a list of words, and its labels and output are lists of tags."""
 
 from typing import Any

@@ -1,0 +1,127 @@
+"""Tagging ud-ewt, side by side with Vowpal Wabbit: python benchmarks/tagging.py"""
+
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from functools import partial
+
+import vw
+from common import corpus, describe_machine, race, rate, table, tagged, timed, tokens
+
+import l2s
+
+
+@l2s.task(prepare=l2s.features.words, history=2, markov=True)
+def tag(search, examples):
+    tags = []
+    for ex in examples:
+        tags.append(search.predict(ex, oracle=ex.label))
+        search.loss(tags[-1] != ex.label)
+    return tags
+
+
+def cold(task):
+    """The task with new templates, which have not yet met any word."""
+    return replace(task, prepare=task.prepare.extend())
+
+
+def fit(task, X, y, **settings):
+    return timed(lambda: l2s.Model(cold(task), progress=False, **settings).fit(X, y))
+
+
+def predict(task, path, X):
+    """A freshly loaded model, so that every cache starts empty."""
+    model = l2s.load(path, cold(task))
+    return timed(lambda: model.predict(X))
+
+
+def accuracy(gold, predicted):
+    return f"{100 * l2s.metrics.tag_scores(gold, predicted)['accuracy']:.2f}"
+
+
+def against_cpp(folder):
+    X, y = tagged("ud-ewt", "train")
+    X_test, y_test = tagged("ud-ewt", "test")
+    labels = sorted({label for tags in y for label in tags})
+    vw.write(train := f"{folder}/train.vw", X, y, labels)
+    vw.write(test := f"{folder}/test.vw", X_test, y_test, labels)
+    options = f"{vw.sequence_task(labels)} -f {folder}/vw.model"
+
+    def peer_accuracy():
+        vw.run(f"-t -i {folder}/vw.model -d {test} -p {folder}/out")
+        return accuracy(y_test, vw.read_predictions(f"{folder}/out", labels))
+
+    rows = []
+    for title, arguments, settings in [
+        ("reference roll-outs, 1 epoch", "--search_rollin learn --search_rollout ref", (l2s.AggreVaTe(), 1)),
+        ("learned roll-outs, 1 epoch", "--search_rollin learn --search_rollout learn", (l2s.LOLS(rollout="learned"), 1)),
+        ("no roll-outs (DAgger), 5 epochs", f"--search_rollout none --cache_file {folder}/cache -k --passes 5", ("dagger", 5)),
+    ]:
+        (theirs, _), (ours, model) = race(
+            lambda arguments=arguments: (vw.seconds(f"{options} {arguments}", train), None),
+            partial(fit, tag, X, y, algorithm=settings[0], epochs=settings[1]),
+        )
+        score = accuracy(y_test, model.predict(X_test))
+        rows.append([title, f"{theirs:.2f} s", peer_accuracy(), f"{ours:.2f} s", score, f"{theirs / ours:.1f}x"])
+    table("Training", ["README's tagger", "Vowpal Wabbit", "UPOS", "l2s", "UPOS", "Ratio"], rows)
+
+    model.save(f"{folder}/tag.l2s")
+    l2s.Model(l2s.tasks.pos, progress=False).fit(X, y).save(f"{folder}/pos.l2s")
+    rows = []
+    for title, path, sentences in [("test", test, X_test), ("train", train, X)]:
+        times = race(
+            lambda path=path: (vw.seconds(f"-t -i {folder}/vw.model -p {folder}/out", path), None),
+            partial(predict, tag, f"{folder}/tag.l2s", sentences),
+            partial(predict, l2s.tasks.pos, f"{folder}/pos.l2s", sentences),
+        )
+        theirs, count = times[0][0], tokens(sentences)
+        ours = [f"{rate(count, seconds)}, {theirs / seconds:.1f}x" for seconds, _ in times[1:]]
+        rows.append([f"{title}, {count:,} tokens", rate(count, theirs), *ours])
+    table("Prediction, from cold caches", ["Text", "Vowpal Wabbit", "README's tagger", "`l2s.tasks.pos`"], rows)
+
+
+def against_python():
+    X, y = (each[::40] for each in tagged("ud-ewt", "train"))
+    labels = sorted({label for tags in y for label in tags})
+    (theirs, _), (ours, _) = race(
+        lambda: (vw.python_seconds(X, y, labels), None),
+        partial(fit, replace(tag, markov=False), X, y, algorithm="aggrevate", epochs=1),
+    )
+    row = [rate(tokens(X), theirs), rate(tokens(X), ours), f"{theirs / ours:.0f}x"]
+    table("Reference roll-outs with no promise, every 40th sentence", ["Vowpal Wabbit, Python", "l2s", "Ratio"], [row])
+
+
+def by_length():
+    words, tags = ([token for each in side for token in each][:60_000] for side in tagged("ud-ewt", "train"))
+    rows = []
+    for rollout in ("reference", "learned"):
+        cuts = [[[side[i : i + n] for i in range(0, len(side), n)] for side in (words, tags)] for n in (30, 100, 300)]
+        times = race(*(partial(fit, tag, *cut, algorithm=l2s.LOLS(rollout=rollout), epochs=1) for cut in cuts))
+        rows.append([rollout, *(f"{1e6 * seconds / len(words):.1f} µs" for seconds, _ in times)])
+    table("Time per token with `markov=True`", ["Roll-outs", "30 tokens", "100 tokens", "300 tokens"], rows)
+
+
+def command_line(folder):
+    # The peak is read from /proc, since getrusage would count this process's memory from before the exec.
+    peak = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]))"
+    rows = []
+    for column in ("upos", "xpos"):
+        command = [sys.executable, "-c", f"{peak}; from l2s.cli import main; main()", "train", "pos"]
+        command += [corpus("ud-ewt", "train"), "--column", column, "-o", f"{folder}/cli.l2s"]
+        seconds, done = timed(partial(subprocess.run, command, check=True, capture_output=True))
+        score = l2s.load(f"{folder}/cli.l2s").evaluate(*tagged("ud-ewt", "test", column))["accuracy"]
+        rows.append([column.upper(), f"{100 * score:.2f}", f"{seconds:.1f} s", f"{int(done.stdout) / 1024:.0f} MB"])
+    table("`l2s train pos`, default settings", ["Column", "Test accuracy", "Whole process", "Peak memory"], rows)
+    script = "import time; start = time.perf_counter(); import l2s; print(time.perf_counter() - start)"
+    seconds = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5))
+    print(f"\n`import l2s` takes {seconds:.2f} s.")
+
+
+if __name__ == "__main__":
+    describe_machine()
+    with tempfile.TemporaryDirectory() as folder:
+        against_cpp(folder)
+        against_python()
+        by_length()
+        command_line(folder)
