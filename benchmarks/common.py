@@ -77,4 +77,6 @@ def rate(count, seconds):
 
 
 def describe_machine():
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; best of {REPEATS}")
+    print(
+        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; best of {REPEATS}"
+    )

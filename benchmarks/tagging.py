@@ -55,15 +55,25 @@ def against_cpp(folder):
     rows = []
     for title, arguments, settings in [
         ("reference roll-outs, 1 epoch", "--search_rollin learn --search_rollout ref", (l2s.AggreVaTe(), 1)),
-        ("learned roll-outs, 1 epoch", "--search_rollin learn --search_rollout learn", (l2s.LOLS(rollout="learned"), 1)),
-        ("no roll-outs (DAgger), 5 epochs", f"--search_rollout none --cache_file {folder}/cache -k --passes 5", ("dagger", 5)),
+        (
+            "learned roll-outs, 1 epoch",
+            "--search_rollin learn --search_rollout learn",
+            (l2s.LOLS(rollout="learned"), 1),
+        ),
+        (
+            "no roll-outs (DAgger), 5 epochs",
+            f"--search_rollout none --cache_file {folder}/cache -k --passes 5",
+            ("dagger", 5),
+        ),
     ]:
         (theirs, _), (ours, model) = race(
             lambda arguments=arguments: (vw.seconds(f"{options} {arguments}", train), None),
             partial(fit, tag, X, y, algorithm=settings[0], epochs=settings[1]),
         )
         score = accuracy(y_test, model.predict(X_test))
-        rows.append([title, f"{theirs:.2f} s", peer_accuracy(), f"{ours:.2f} s", score, f"{theirs / ours:.1f}x"])
+        rows.append(
+            [title, f"{theirs:.2f} s", peer_accuracy(), f"{ours:.2f} s", score, f"{theirs / ours:.1f}x"]
+        )
     table("Training", ["README's tagger", "Vowpal Wabbit", "UPOS", "l2s", "UPOS", "Ratio"], rows)
 
     model.save(f"{folder}/tag.l2s")
@@ -78,7 +88,9 @@ def against_cpp(folder):
         theirs, count = times[0][0], tokens(sentences)
         ours = [f"{rate(count, seconds)}, {theirs / seconds:.1f}x" for seconds, _ in times[1:]]
         rows.append([f"{title}, {count:,} tokens", rate(count, theirs), *ours])
-    table("Prediction, from cold caches", ["Text", "Vowpal Wabbit", "README's tagger", "`l2s.tasks.pos`"], rows)
+    table(
+        "Prediction, from cold caches", ["Text", "Vowpal Wabbit", "README's tagger", "`l2s.tasks.pos`"], rows
+    )
 
 
 def against_python():
@@ -89,15 +101,24 @@ def against_python():
         partial(fit, replace(tag, markov=False), X, y, algorithm="aggrevate", epochs=1),
     )
     row = [rate(tokens(X), theirs), rate(tokens(X), ours), f"{theirs / ours:.0f}x"]
-    table("Reference roll-outs with no promise, every 40th sentence", ["Vowpal Wabbit, Python", "l2s", "Ratio"], [row])
+    table(
+        "Reference roll-outs with no promise, every 40th sentence",
+        ["Vowpal Wabbit, Python", "l2s", "Ratio"],
+        [row],
+    )
 
 
 def by_length():
     words, tags = ([token for each in side for token in each][:60_000] for side in tagged("ud-ewt", "train"))
     rows = []
     for rollout in ("reference", "learned"):
-        cuts = [[[side[i : i + n] for i in range(0, len(side), n)] for side in (words, tags)] for n in (30, 100, 300)]
-        times = race(*(partial(fit, tag, *cut, algorithm=l2s.LOLS(rollout=rollout), epochs=1) for cut in cuts))
+        cuts = [
+            [[side[i : i + n] for i in range(0, len(side), n)] for side in (words, tags)]
+            for n in (30, 100, 300)
+        ]
+        times = race(
+            *(partial(fit, tag, *cut, algorithm=l2s.LOLS(rollout=rollout), epochs=1) for cut in cuts)
+        )
         rows.append([rollout, *(f"{1e6 * seconds / len(words):.1f} µs" for seconds, _ in times)])
     table("Time per token with `markov=True`", ["Roll-outs", "30 tokens", "100 tokens", "300 tokens"], rows)
 
@@ -111,8 +132,12 @@ def command_line(folder):
         command += [corpus("ud-ewt", "train"), "--column", column, "-o", f"{folder}/cli.l2s"]
         seconds, done = timed(partial(subprocess.run, command, check=True, capture_output=True))
         score = l2s.load(f"{folder}/cli.l2s").evaluate(*tagged("ud-ewt", "test", column))["accuracy"]
-        rows.append([column.upper(), f"{100 * score:.2f}", f"{seconds:.1f} s", f"{int(done.stdout) / 1024:.0f} MB"])
-    table("`l2s train pos`, default settings", ["Column", "Test accuracy", "Whole process", "Peak memory"], rows)
+        rows.append(
+            [column.upper(), f"{100 * score:.2f}", f"{seconds:.1f} s", f"{int(done.stdout) / 1024:.0f} MB"]
+        )
+    table(
+        "`l2s train pos`, default settings", ["Column", "Test accuracy", "Whole process", "Peak memory"], rows
+    )
     script = "import time; start = time.perf_counter(); import l2s; print(time.perf_counter() - start)"
     seconds = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5))
     print(f"\n`import l2s` takes {seconds:.2f} s.")

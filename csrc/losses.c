@@ -20,7 +20,7 @@ int l2s_duel(const float *scores, const float *costs, size_t size, float margin,
     int moved = 0;
     for (size_t i = 0; i < size; i++) {
         float odds = gradient[i], share = 0;
-        if (costs[i] < cost) share = 1 / (1 + others - odds + handicap * odds);
+        if (costs[i] < cost) share = 1 / (1 + handicap * odds);
         else if (costs[i] > cost && odds > NEGLIGIBLE * (others + handicap)) share = odds / (others + handicap);
         favourite_slope -= gradient[i] = (costs[i] - cost) * share;
         moved |= share != 0;

@@ -9,8 +9,9 @@
 typedef int (*l2s_loss)(const float *scores, const float *costs, size_t size, float margin, float *gradient);
 
 /* Every option duels the favourite, the one with the highest score. The cheaper of the two gains
- * what the dearer loses: their difference in cost, times the dearer's softmax probability once
- * the cheaper is handicapped by `margin`.
+ * what the dearer loses: their difference in cost, times the probability that the dearer wins when
+ * the cheaper is handicapped by `margin`. A dearer favourite faces that one rival, and a dearer
+ * rival faces the whole field, so that a thousand poor options do not add up to a huge step.
  *
  * An option that is cheaper than the favourite on average gains on average, so learning can rest
  * only where the favourite has the least expected cost. Options that are out of the running are

@@ -52,7 +52,14 @@ def read(path: str | os.PathLike[str], restore: Callable[[Any], Any], unnest: Ca
         return restore(_decode(json.loads(arrays["json"].tobytes()), arrays, unnest))
     except ModelFileError as error:
         raise ModelFileError(f"{path} {error}") from None
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, safetensors.SafetensorError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        safetensors.SafetensorError,
+    ) as error:
         raise ModelFileError(f"{path} was not written by l2s: {error!r}") from error
 
 

@@ -146,4 +146,6 @@ def _listed(actions: Iterable[Any]) -> list[Any]:
 
 def _named(module: str, qualified_name: str) -> Any:
     __import__(module)
-    return reduce(lambda owner, name: getattr(owner, name, None), qualified_name.split("."), sys.modules[module])
+    return reduce(
+        lambda owner, name: getattr(owner, name, None), qualified_name.split("."), sys.modules[module]
+    )

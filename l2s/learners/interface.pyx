@@ -34,6 +34,10 @@ cdef class Decision:
 cdef class Scorer:
     """Scores decisions: the higher an option's score, the better."""
 
+    def state(self, resumable):
+        """Numbers and arrays that restore a learner with these scores; with its optimiser if `resumable`."""
+        raise NotImplementedError
+
     cdef int score(self, Decision decision, float* scores) except -1:
         raise NotImplementedError
 
@@ -58,8 +62,4 @@ cdef class Learner(Scorer):
 
     def copy(self):
         """An independent learner in the same state."""
-        raise NotImplementedError
-
-    def state(self, resumable):
-        """Numbers and arrays that restore this learner, with the optimiser's state if `resumable`."""
         raise NotImplementedError

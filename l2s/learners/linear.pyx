@@ -164,8 +164,7 @@ cdef class LinearScorer(Scorer):
     def __cinit__(self, Weights weights not None):
         self.sums = AveragedSums(weights)
 
-    def state(self, resumable=False):
-        """What restores a learner that starts from these scores."""
+    def state(self, resumable):
         return {"weights": self.sums.weights.copy(False).state(), "unit": (0.0, 0)}
 
     cdef int score(self, Decision decision, float* scores) except -1:

@@ -18,10 +18,10 @@ class Linear:
     rate: float = 1.2
     """The size of a step, before it is shared among the decision's features."""
 
-    margin: float = 1.0
+    margin: float = 3.0
     """How far the duel pushes a cheaper action's score above a dearer one's."""
 
-    damping: float = 0.2
+    damping: float = 0.02
     """Added to each weight's sum of squared gradients, so that a faint gradient makes a short first step."""
 
     def __post_init__(self) -> None:

@@ -6,6 +6,7 @@ from l2s.learners.interface cimport Options
 
 cdef enum:
     RECENT = 512
+    UNCONSTRAINED = 2  # the digest of Options that allow every action; all others are odd
 
 
 @cython.final

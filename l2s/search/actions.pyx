@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 
 from l2s.csrc cimport fold, to_key
-from l2s.features.hashing cimport text_key
+from l2s.features.hashing cimport COLUMN, text_key
 from l2s.memory cimport resized
 
 from numbers import Integral
@@ -70,7 +70,7 @@ cdef Options new_options(list indices):
         if options.size == 0 or options.indices[options.size - 1] != index:
             options.indices[options.size] = index
             options.size += 1
-            options.digest = fold(options.digest + 1, index)
+            options.digest = fold(options.digest + COLUMN, index)
     options.digest = to_key(options.digest)
     return options
 
@@ -122,7 +122,7 @@ cdef class Actions:
         cdef Options options
         if self.everything is None:
             options = new_options(list(range(len(self.values))))
-            options.digest = 1  # "no constraint" is the same constraint after the set has grown
+            options.digest = UNCONSTRAINED  # the same after the set has grown
             self.everything = options
         return self.everything
 

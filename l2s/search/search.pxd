@@ -62,7 +62,7 @@ cdef class Search:
     cdef object stranger  # the only option, if it is an action that the model does not know; else None
 
     cdef inline Guide begin(self)
-    cdef object fail(self, error)
+    cdef object fail(self, error, Py_ssize_t step)
     cdef int constrain(self, allowed) except -1
     cdef int enforce_limit(self, allowed) except -1
     cdef inline Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1

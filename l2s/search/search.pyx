@@ -67,7 +67,7 @@ cdef class Program:
         try:
             guide.finish(search)
         except L2SError as error:
-            raise search.fail(error) from None
+            raise search.fail(error, search.step - 1) from None
         return output
 
 
@@ -104,7 +104,7 @@ cdef class Search:
                 action = self.stranger
                 self.advance(option, code_of(action))
         except BaseException as error:
-            raise self.fail(error)
+            raise self.fail(error, self.step)
         self.guide = guide
         return action
 
@@ -124,7 +124,7 @@ cdef class Search:
             option = self.ask(guide, oracle, costs, state, weight)
             self.advance(option, option)
         except BaseException as error:
-            raise self.fail(error)
+            raise self.fail(error, self.step)
         self.guide = guide
         return option
 
@@ -143,7 +143,7 @@ cdef class Search:
             else:
                 self.declared = NAN
         except BaseException as error:
-            raise self.fail(error)
+            raise self.fail(error, self.step - 1)
         self.guide, self.program.declared_loss = guide, True
 
     cdef inline Guide begin(self):
@@ -159,10 +159,10 @@ cdef class Search:
         self.guide = None
         return guide
 
-    cdef object fail(self, error):
+    cdef object fail(self, error, Py_ssize_t step):
         """Latch an error, so that the function cannot swallow it. One of ours gains its place."""
         if isinstance(error, L2SError):
-            error.args = (f"item {self.item}, step {self.step}: {error}",)
+            error.args = (f"item {self.item}, step {max(step, 0)}: {error}",)
             if type(error) is L2SError:
                 error.__class__ = TaskError
         self.error = error
@@ -228,7 +228,7 @@ cdef class Search:
         cdef Py_ssize_t history = self.program.history, row = self.head.number + 1
         cdef uint64_t* ngrams
         self.step += 1
-        self.path = fold(self.path + 1, option)
+        self.path = fold(self.path + HISTORY, option)
         self.declared = 0
         if history and self.options is not None:
             ngrams = self.ngrams_of(row)

@@ -2,6 +2,7 @@
 
 cimport cython
 
+from l2s.search.actions cimport UNCONSTRAINED
 from l2s.search.graph cimport Graph, Walker
 from l2s.search.node cimport SILENT, Node
 from l2s.search.policies cimport Policy
@@ -68,7 +69,7 @@ cdef class Survey(Walker):
 
     cdef Py_ssize_t choose(self, Search search, Node node) except -1:
         node.read_oracle(search)
-        if node.options is not None and node.options.digest == 1 and node.options is not node.head.actions.all():
+        if node.options is not None and node.options.digest == UNCONSTRAINED and node.options is not node.head.actions.all():
             # The oracle named a new action, and this decision allows every action.
             search.constrain(None)
             number, key = node.number, node.key

@@ -9,10 +9,19 @@ from l2s.metrics import tag_scores
 from l2s.search.search import Search
 from l2s.task import task
 
-TEMPLATES = features.words
+TEMPLATES = features.words.extend(
+    *("suffix5", "prefix4", "case", "case[-1]", "case[1]"),
+    *("case[-1]+case+case[1]", "lower[-1]+lower[1]", "lower[1]+lower[2]"),
+)
 
 
-@task(prepare=TEMPLATES, history=2, markov=True, metrics=tag_scores, defaults={"algorithm": "dagger", "epochs": 8})
+@task(
+    prepare=TEMPLATES,
+    history=2,
+    markov=True,
+    metrics=tag_scores,
+    defaults={"algorithm": "dagger", "epochs": 8},
+)
 def pos(search: Search, examples: list[Example]) -> list[Any]:
     """Tag each word, from left to right."""
     tags = []

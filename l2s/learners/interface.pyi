@@ -1,0 +1,23 @@
+from typing import Any, final
+
+from typing_extensions import disjoint_base
+
+@final
+class Options: ...
+
+@disjoint_base
+class Decision:
+    @property
+    def size(self) -> int: ...
+
+@disjoint_base
+class Scorer:
+    def state(self, resumable: bool) -> dict[str, Any]: ...
+
+@disjoint_base
+class Learner(Scorer):
+    @property
+    def lessons(self) -> int: ...
+    def averaged(self) -> Scorer: ...
+    def snapshot(self) -> Scorer: ...
+    def copy(self) -> Learner: ...

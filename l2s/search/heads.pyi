@@ -1,0 +1,24 @@
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, final
+
+from l2s.learners.interface import Learner, Scorer
+from l2s.search.actions import Actions
+
+@final
+class Head:
+    @property
+    def name(self) -> Any: ...
+    @property
+    def actions(self) -> Actions | None: ...
+    @property
+    def scorer(self) -> Scorer: ...
+
+@final
+class Heads:
+    def __new__(
+        cls,
+        triples: Iterable[tuple[Any, Actions | None, Scorer]] = (),
+        factory: Callable[[Any, bool], tuple[Actions | None, Learner]] | None = None,
+    ) -> Heads: ...
+    def __iter__(self) -> Iterator[Head]: ...
+    def add(self, name: Any, actions: Actions | None, scorer: Scorer) -> Head: ...

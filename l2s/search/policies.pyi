@@ -1,0 +1,28 @@
+from collections.abc import Iterable, Sequence
+from typing import final
+
+from typing_extensions import disjoint_base
+
+from l2s.errors import TaskError
+from l2s.search.heads import Heads
+
+class NoActions(TaskError):
+    def __init__(self, message: str = ...) -> None: ...
+
+@disjoint_base
+class Policy: ...
+
+LEARNED: Policy
+REFERENCE: Policy
+
+@final
+class Earlier(Policy):
+    def __new__(cls, heads: Heads) -> Earlier: ...
+
+@final
+class Mixture(Policy):
+    def __new__(cls, policies: Sequence[Policy], shares: Sequence[float], seed: int) -> Mixture: ...
+
+@final
+class Scripted(Policy):
+    def __new__(cls, options: Iterable[int], then: Policy) -> Scripted: ...

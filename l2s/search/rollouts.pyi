@@ -1,0 +1,7 @@
+from l2s.search.graph import Graph
+from l2s.search.policies import Policy
+from l2s.search.walks import Path
+
+def roll_out(
+    graph: Graph, path: Path, policies: dict[int, Policy], horizon: int | None = None
+) -> dict[int, list[float]]: ...

@@ -1,0 +1,49 @@
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, SupportsFloat, final
+
+from typing_extensions import disjoint_base
+
+from l2s.search.heads import Heads
+
+class Abort(BaseException): ...
+
+@disjoint_base
+class Guide: ...
+
+@final
+class Program:
+    declared_loss: bool
+    def __new__(cls, task: Any, setup: Any, heads: Heads) -> Program: ...
+    @property
+    def setup(self) -> Any: ...
+    @property
+    def heads(self) -> Heads: ...
+
+@final
+class Search:
+    @property
+    def setup(self) -> Any: ...
+    @property
+    def step(self) -> int: ...
+    def predict(
+        self,
+        features: Any,
+        oracle: Any = None,
+        allowed: Iterable[Any] | None = None,
+        *,
+        costs: Any = None,
+        learner: str | int | None = None,
+        state: Hashable = None,
+        weight: float = 1.0,
+    ) -> Any: ...
+    def choose(
+        self,
+        candidates: Iterable[Any],
+        oracle: Any = None,
+        *,
+        costs: Any = None,
+        learner: str | int | None = None,
+        state: Hashable = None,
+        weight: float = 1.0,
+    ) -> int: ...
+    def loss(self, value: SupportsFloat | Callable[[], SupportsFloat], /) -> None: ...
