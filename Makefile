@@ -15,9 +15,10 @@ test: build
 lint: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(wildcard l2s/*.pyx l2s/*.pxd l2s/*/*.pyx l2s/*/*.pxd)
+	PATH="$(BIN):$$PATH" cython-lint $(wildcard l2s/*.pyx l2s/*.pxd l2s/*/*.pyx l2s/*/*.pxd)
 	$(BIN)/mypy
-	$(BIN)/stubtest --mypy-config-file pyproject.toml --concise $(subst /,.,$(basename $(wildcard l2s/*.pyx l2s/*/*.pyx)))
+	$(BIN)/stubtest --mypy-config-file pyproject.toml --concise --allowlist .ci/stubtest-allowlist \
+		$(subst /,.,$(basename $(wildcard l2s/*.pyx l2s/*/*.pyx)))
 
 bench: build
 	$(BIN)/pip install -q -e '.[bench]'

@@ -30,6 +30,7 @@ setup(
         compiler_directives={
             "language_level": 3,
             "auto_pickle": False,
+            "autotestdict": False,
             "binding": False,  # plain method descriptors, which the interpreter calls faster
             "embedsignature": True,
             "embedsignature.format": "clinic",

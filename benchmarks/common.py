@@ -4,7 +4,10 @@ import gc
 import os
 import platform
 import re
+import subprocess
+import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from l2s import datasets
@@ -45,6 +48,15 @@ def race(*contestants, repeats=REPEATS):
     return [min(runs, key=lambda run: run[0]) for runs in zip(*rounds, strict=True)]
 
 
+def command(*arguments):
+    """The seconds and peak megabytes of one `l2s` process."""
+    # getrusage would count the memory of this process too.
+    script = "from l2s.cli import main; main(); print(open('/proc/self/status').read())"
+    run = partial(subprocess.check_output, text=True, stderr=subprocess.DEVNULL)
+    seconds, status = timed(lambda: run([sys.executable, "-c", script, *arguments]))
+    return seconds, int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+
 def shape(word):
     classes = "".join("X" if c.isupper() else "x" if c.islower() else "d" if c.isdigit() else c for c in word)
     return re.sub(r"(.)\1{2,}", r"\1\1", classes)
@@ -77,6 +89,4 @@ def rate(count, seconds):
 
 
 def describe_machine():
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; best of {REPEATS}"
-    )
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; best of {REPEATS}")

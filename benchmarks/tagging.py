@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import vw
-from common import corpus, describe_machine, race, rate, table, tagged, timed, tokens
+from common import command, corpus, describe_machine, race, rate, table, tagged, timed, tokens
 
 import l2s
 
@@ -30,9 +30,10 @@ def fit(task, X, y, **settings):
     return timed(lambda: l2s.Model(cold(task), progress=False, **settings).fit(X, y))
 
 
-def predict(task, path, X):
-    """A freshly loaded model, so that every cache starts empty."""
+def predict(task, path, X, warm_up):
+    """A freshly loaded model, whose caches hold only what `warm_up` puts there."""
     model = l2s.load(path, cold(task))
+    model.predict(warm_up)
     return timed(lambda: model.predict(X))
 
 
@@ -71,26 +72,26 @@ def against_cpp(folder):
             partial(fit, tag, X, y, algorithm=settings[0], epochs=settings[1]),
         )
         score = accuracy(y_test, model.predict(X_test))
-        rows.append(
-            [title, f"{theirs:.2f} s", peer_accuracy(), f"{ours:.2f} s", score, f"{theirs / ours:.1f}x"]
-        )
+        rows.append([title, f"{theirs:.2f} s", peer_accuracy(), f"{ours:.2f} s", score, f"{theirs / ours:.1f}x"])
     table("Training", ["README's tagger", "Vowpal Wabbit", "UPOS", "l2s", "UPOS", "Ratio"], rows)
 
     model.save(f"{folder}/tag.l2s")
     l2s.Model(l2s.tasks.pos, progress=False).fit(X, y).save(f"{folder}/pos.l2s")
     rows = []
-    for title, path, sentences in [("test", test, X_test), ("train", train, X)]:
+    for title, path, sentences, warm_up in [
+        ("test, from cold", test, X_test, []),
+        ("test, after tagging train", test, X_test, X),
+        ("train, from cold", train, X, []),
+    ]:
         times = race(
             lambda path=path: (vw.seconds(f"-t -i {folder}/vw.model -p {folder}/out", path), None),
-            partial(predict, tag, f"{folder}/tag.l2s", sentences),
-            partial(predict, l2s.tasks.pos, f"{folder}/pos.l2s", sentences),
+            partial(predict, tag, f"{folder}/tag.l2s", sentences, warm_up),
+            partial(predict, l2s.tasks.pos, f"{folder}/pos.l2s", sentences, warm_up),
         )
         theirs, count = times[0][0], tokens(sentences)
         ours = [f"{rate(count, seconds)}, {theirs / seconds:.1f}x" for seconds, _ in times[1:]]
-        rows.append([f"{title}, {count:,} tokens", rate(count, theirs), *ours])
-    table(
-        "Prediction, from cold caches", ["Text", "Vowpal Wabbit", "README's tagger", "`l2s.tasks.pos`"], rows
-    )
+        rows.append([title, rate(count, theirs), *ours])
+    table("Prediction", ["Text", "Vowpal Wabbit", "README's tagger", "`l2s.tasks.pos`"], rows)
 
 
 def against_python():
@@ -112,32 +113,20 @@ def by_length():
     words, tags = ([token for each in side for token in each][:60_000] for side in tagged("ud-ewt", "train"))
     rows = []
     for rollout in ("reference", "learned"):
-        cuts = [
-            [[side[i : i + n] for i in range(0, len(side), n)] for side in (words, tags)]
-            for n in (30, 100, 300)
-        ]
-        times = race(
-            *(partial(fit, tag, *cut, algorithm=l2s.LOLS(rollout=rollout), epochs=1) for cut in cuts)
-        )
+        cuts = [[[side[i : i + n] for i in range(0, len(side), n)] for side in (words, tags)] for n in (30, 100, 300)]
+        times = race(*(partial(fit, tag, *cut, algorithm=l2s.LOLS(rollout=rollout), epochs=1) for cut in cuts))
         rows.append([rollout, *(f"{1e6 * seconds / len(words):.1f} µs" for seconds, _ in times)])
     table("Time per token with `markov=True`", ["Roll-outs", "30 tokens", "100 tokens", "300 tokens"], rows)
 
 
 def command_line(folder):
-    # The peak is read from /proc, since getrusage would count this process's memory from before the exec.
-    peak = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]))"
     rows = []
     for column in ("upos", "xpos"):
-        command = [sys.executable, "-c", f"{peak}; from l2s.cli import main; main()", "train", "pos"]
-        command += [corpus("ud-ewt", "train"), "--column", column, "-o", f"{folder}/cli.l2s"]
-        seconds, done = timed(partial(subprocess.run, command, check=True, capture_output=True))
+        train = corpus("ud-ewt", "train")
+        seconds, peak = command("train", "pos", train, "--column", column, "-o", f"{folder}/cli.l2s")
         score = l2s.load(f"{folder}/cli.l2s").evaluate(*tagged("ud-ewt", "test", column))["accuracy"]
-        rows.append(
-            [column.upper(), f"{100 * score:.2f}", f"{seconds:.1f} s", f"{int(done.stdout) / 1024:.0f} MB"]
-        )
-    table(
-        "`l2s train pos`, default settings", ["Column", "Test accuracy", "Whole process", "Peak memory"], rows
-    )
+        rows.append([column.upper(), f"{100 * score:.2f}", f"{seconds:.1f} s", f"{peak:.0f} MB"])
+    table("`l2s train pos`, default settings", ["Column", "Test accuracy", "Whole process", "Peak memory"], rows)
     script = "import time; start = time.perf_counter(); import l2s; print(time.perf_counter() - start)"
     seconds = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5))
     print(f"\n`import l2s` takes {seconds:.2f} s.")

@@ -31,15 +31,9 @@ CORPORA = {
         url="https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/"
         "15d613d8447b3478787d4c278730a1e48a945efb/",
         files={
-            "train": File(
-                "en_ewt-ud-train.conllu", "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b"
-            ),
-            "dev": File(
-                "en_ewt-ud-dev.conllu", "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6"
-            ),
-            "test": File(
-                "en_ewt-ud-test.conllu", "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd"
-            ),
+            "train": File("en_ewt-ud-train.conllu", "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b"),
+            "dev": File("en_ewt-ud-dev.conllu", "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6"),
+            "test": File("en_ewt-ud-test.conllu", "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd"),
         },
         licence="CC BY-SA 4.0 for the annotations; the web texts belong to their authors",
         credit="Natalia Silveira, Timothy Dozat, Marie-Catherine de Marneffe, Samuel Bowman, Miriam Connor, "
@@ -47,18 +41,11 @@ CORPORA = {
         "Daniel Galbraith; Stanford University",
     ),
     "wnut17": Corpus(
-        url="https://raw.githubusercontent.com/leondz/emerging_entities_17/"
-        "e52a2d2a71ac1a051ca2d532eef28653c5c02603/",
+        url="https://raw.githubusercontent.com/leondz/emerging_entities_17/e52a2d2a71ac1a051ca2d532eef28653c5c02603/",
         files={
-            "train": File(
-                "wnut17train.conll", "731820e13f71af324c6b55a1575ec2ce59fbaa2a0806f8f0400b98d56cd6a7a5"
-            ),
-            "dev": File(
-                "emerging.dev.conll", "e053b752b8155113ca66e7db08af5f2f5f43ab993694e4774f1ec5bad42312d8"
-            ),
-            "test": File(
-                "emerging.test.annotated", "2aa79b764e56ec9264a1b30fdd9b70195bd00ff400b62edd8f399d5f13c178f0"
-            ),
+            "train": File("wnut17train.conll", "731820e13f71af324c6b55a1575ec2ce59fbaa2a0806f8f0400b98d56cd6a7a5"),
+            "dev": File("emerging.dev.conll", "e053b752b8155113ca66e7db08af5f2f5f43ab993694e4774f1ec5bad42312d8"),
+            "test": File("emerging.test.annotated", "2aa79b764e56ec9264a1b30fdd9b70195bd00ff400b62edd8f399d5f13c178f0"),
         },
         licence="CC BY 4.0",
         credit="Leon Derczynski, Eric Nichols, Marieke van Erp, Nut Limsopatham (2017)",
@@ -86,9 +73,7 @@ def fetch(name: str, split: str, *, cache: str | os.PathLike[str] | None = None)
         return Path(pooch.retrieve(url, f"sha256:{file.sha256}", fname=file.name, path=folder))
     except OSError as error:
         reason = " ".join(str(error).split())
-        raise L2SError(
-            f"cannot download {url} ({reason}); try again, or put a copy at {folder / file.name}"
-        ) from error
+        raise L2SError(f"cannot download {url} ({reason}); try again, or put a copy at {folder / file.name}") from error
     except ValueError as error:
         raise L2SError(
             f"the download of {url} has the wrong checksum and was discarded; "

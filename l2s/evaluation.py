@@ -38,8 +38,6 @@ class Evaluation:
         # A task may declare only its mistakes, so silence means no loss only if there were none.
         known = program.declared_loss or agreed
         if not known and self.trainer.task.metrics is None:
-            raise L2SError(
-                "there is nothing to score: the task never calls `search.loss`, and has no `metrics`"
-            )
+            raise L2SError("there is nothing to score: the task never calls `search.loss`, and has no `metrics`")
         loss = report.loss / report.items if known else math.nan
         return {"loss": loss, **self.trainer.task.scores(self.gold, outputs)}

@@ -28,9 +28,7 @@ def _restore(task: Task | None, state: dict[str, Any]) -> Model:
         )
     for key, value in task.signature().items():
         if repr(value) != repr(saved[key]):
-            raise ModelFileError(
-                f"is a model of another task: its {key} is {saved[key]!r:.80}, and not {value!r:.80}"
-            )
+            raise ModelFileError(f"is a model of another task: its {key} is {saved[key]!r:.80}, and not {value!r:.80}")
     return Model.restore(task, state)
 
 

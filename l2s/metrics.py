@@ -14,16 +14,11 @@ def tag_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]
     return {"accuracy": share(len(right), len(pairs)), "labels": table}
 
 
-def by_label(
-    gold: Iterable[Hashable], predicted: Iterable[Hashable], right: Iterable[Hashable]
-) -> dict[Any, Any]:
+def by_label(gold: Iterable[Hashable], predicted: Iterable[Hashable], right: Iterable[Hashable]) -> dict[Any, Any]:
     """Each label's scores, from the labels of the gold things, the predicted ones and those that are both."""
     golds, guesses, rights = Counter(gold), Counter(predicted), Counter(right)
     labels = sorted(golds | guesses, key=str)
-    return {
-        label: {**f_scores(golds[label], guesses[label], rights[label]), "count": golds[label]}
-        for label in labels
-    }
+    return {label: {**f_scores(golds[label], guesses[label], rights[label]), "count": golds[label]} for label in labels}
 
 
 def f_scores(gold: int, predicted: int, right: int) -> dict[str, float]:

@@ -72,9 +72,7 @@ class Model:
         """What the task's `setup` returned."""
         return self._trained().setup
 
-    def fit(
-        self, X: Iterable[Any], y: Iterable[Any] | None = None, dev: tuple[Any, Any] | None = None
-    ) -> Self:
+    def fit(self, X: Iterable[Any], y: Iterable[Any] | None = None, dev: tuple[Any, Any] | None = None) -> Self:
         """Train from scratch. With `dev=(X, y)`, keep the epoch of least loss on it.
 
         If it fails, the model stays as it was.
@@ -136,10 +134,7 @@ class Model:
         """The function's return value for each item."""
         program, examples = self._predictor(), self.task.examples
         setup = program.setup
-        return [
-            greedy(program, examples(x, None, setup, item), item)
-            for item, (x, _) in enumerate(paired(X, None))
-        ]
+        return [greedy(program, examples(x, None, setup, item), item) for item, (x, _) in enumerate(paired(X, None))]
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
@@ -197,19 +192,13 @@ class Model:
     def _nothing_learned(self, trainer: Trainer, report: Report) -> TaskError:
         name = type(self.algorithm).__name__
         if not report.decisions:
-            cause = (
-                "no item led to a decision with a known action. Are the data empty, or the labels left out?"
-            )
+            cause = "no item led to a decision with a known action. Are the data empty, or the labels left out?"
         elif self.algorithm.needs_loss and not trainer.program.declared_loss:
-            cause = (
-                f"the function never calls `search.loss`, which {name} needs. Declare a loss, or use DAgger"
-            )
+            cause = f"the function never calls `search.loss`, which {name} needs. Declare a loss, or use DAgger"
         elif self.algorithm.needs_loss:
             cause = "the loss was the same whichever action was taken. Were the labels left out?"
         else:
-            cause = (
-                f"no oracle preferred one action to another, which {name} needs. Were the labels left out?"
-            )
+            cause = f"no oracle preferred one action to another, which {name} needs. Were the labels left out?"
         return TaskError(f"there is nothing to learn from: {cause}")
 
 

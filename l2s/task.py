@@ -1,10 +1,11 @@
 """`@l2s.task`: a greedy function, with what l2s must know to train it."""
 
+import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from typing import Any, overload
 
 from l2s import limits
@@ -145,7 +146,7 @@ def _listed(actions: Iterable[Any]) -> list[Any]:
 
 
 def _named(module: str, qualified_name: str) -> Any:
-    __import__(module)
-    return reduce(
-        lambda owner, name: getattr(owner, name, None), qualified_name.split("."), sys.modules[module]
-    )
+    found: Any = importlib.import_module(module)
+    for name in qualified_name.split("."):
+        found = getattr(found, name, None)
+    return found

@@ -26,9 +26,7 @@ class Step:
 def trace(graph: Graph, rollout: PolicyName, seed: int) -> list[Step]:
     """The learned roll-in, with every action rolled out."""
     path = Path(graph, LEARNED, with_costs=True)
-    policies = dict(
-        enumerate(LOLS(rollout=rollout).rollout_policies(Epoch(0, Random(seed)), len(path.nodes)))
-    )
+    policies = dict(enumerate(LOLS(rollout=rollout).rollout_policies(Epoch(0, Random(seed)), len(path.nodes))))
     costs = roll_out(graph, path, policies)
     check_merges(graph, path, policies)
     return steps_of(path, costs)

@@ -56,9 +56,7 @@ class Trainer:
     program: Program = field(init=False)
 
     def __post_init__(self) -> None:
-        self.program = Program(
-            self.task, self.setup, Heads(factory=partial(_new_head, self.task, self.learner))
-        )
+        self.program = Program(self.task, self.setup, Heads(factory=partial(_new_head, self.task, self.learner)))
 
     def survey(self, items: Items) -> None:
         """The reference pass: collect the actions before any update."""
@@ -67,9 +65,7 @@ class Trainer:
             try:
                 survey(Graph(self.program, examples, item))
             except NoActions as error:
-                raise TaskError(
-                    f"there is nothing to learn from: {error}. Were the labels left out?"
-                ) from None
+                raise TaskError(f"there is nothing to learn from: {error}. Were the labels left out?") from None
 
     def surveyed(self, items: Items) -> Iterator[tuple[int, Any]]:
         """The items, each surveyed just before it is learned from: for data that passes only once."""
@@ -109,15 +105,13 @@ class Trainer:
         return copy
 
     def state(self, resumable: bool) -> dict[str, Any]:
-        """Plain data from which `restore` makes an equal trainer; without the optimiser unless `resumable`."""
+        """Plain data for `restore`, with the optimiser's state if `resumable`."""
         state = {name: getattr(self, name) for name in ("setup", "took_y", "advised", "passes", "items_seen")}
         state["heads"] = [
             (head.name, None if head.actions is None else list(head.actions), head.scorer.state(resumable))
             for head in self.program.heads
         ]
-        state["earlier"] = [
-            [head.scorer.state(False) for head in heads] for heads in self.earlier if resumable
-        ]
+        state["earlier"] = [[head.scorer.state(False) for head in heads] for heads in self.earlier if resumable]
         return state
 
     @classmethod
@@ -127,9 +121,7 @@ class Trainer:
             trainer._add(name, actions, learner.build(learned))
         for scorers in state["earlier"]:
             pairs = zip(trainer.program.heads, scorers, strict=False)
-            triples = [
-                (head.name, head.actions, learner.build(learned).averaged()) for head, learned in pairs
-            ]
+            triples = [(head.name, head.actions, learner.build(learned).averaged()) for head, learned in pairs]
             trainer.earlier.append(Heads(triples))
         return trainer
 

@@ -102,9 +102,7 @@ class Plain:
         )
 
     def choose(self, candidates, oracle=None, *, state=None):
-        return self.decide(
-            Call(candidates, oracle, list(range(len(candidates))), None, True, [], list(self.taken))
-        )
+        return self.decide(Call(candidates, oracle, list(range(len(candidates))), None, True, [], list(self.taken)))
 
     def loss(self, loss):
         self.total += value(loss)

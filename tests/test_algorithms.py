@@ -10,9 +10,7 @@ from l2s.algorithms import ALGORITHMS
 COMBINATIONS = [l2s.LOLS(*pair) for pair in itertools.product(["reference", "learned", "mix"], repeat=2)]
 
 
-@pytest.mark.parametrize(
-    "algorithm", [*ALGORITHMS, *COMBINATIONS, l2s.LOLS(horizon=1), l2s.LOLS(steps=2)], ids=str
-)
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS, *COMBINATIONS, l2s.LOLS(horizon=1), l2s.LOLS(steps=2)], ids=str)
 @pytest.mark.parametrize("markov", [True, False])
 def test_every_algorithm_learns_to_tag(algorithm, markov):
     task = l2s.task(prepare=l2s.features.words, markov=markov)(tagging)
@@ -44,7 +42,7 @@ def test_lols_learns_from_a_final_loss_with_no_oracle():
 
 
 def rollin_actions(algorithm, epochs):
-    """What each epoch's roll-in did on one long item, whose oracle says "told" and whose loss says "better"."""
+    """Each epoch's roll-in on one long item: the share of steps on which it obeyed the oracle."""
 
     @l2s.task(actions=["better", "told"], markov=True, history=0)
     def run(search, length):
@@ -69,8 +67,7 @@ def test_rollins():
 def test_dev_keeps_the_best_epoch():
     X, y = sentences(30)
     noisy = [
-        [random.Random(str(words)).choice(["DET", label]) for label in tags]
-        for words, tags in zip(X, y, strict=True)
+        [random.Random(str(words)).choice(["DET", label]) for label in tags] for words, tags in zip(X, y, strict=True)
     ]
     dev = sentences(50, seed=2)
     model = l2s.Model(tag, "dagger", epochs=8).fit(X, noisy, dev=dev)

@@ -21,9 +21,7 @@ def test_numpy_scalars_are_the_same_actions():
 def test_allowed_holds_for_its_own_step_only_and_may_name_strangers():
     @l2s.task(history=0)
     def run(search, constraints):
-        return [
-            search.predict(["x"], "best" if allowed is None else None, allowed) for allowed in constraints
-        ]
+        return [search.predict(["x"], "best" if allowed is None else None, allowed) for allowed in constraints]
 
     model = l2s.Model(run, "dagger").fit([[["other", "best"], None]])
     constraints = [{"other"}, None, ["new", "other"], ("new",), None, iter(["best", "other"])]
@@ -90,9 +88,7 @@ def test_stop_is_forced_at_the_limit():
     @l2s.task(max_steps=6, stop="end")
     def spell(search, word):
         letters = ""
-        while (
-            letter := search.predict([f"{word} {len(letters)}"], [*word[len(letters) :], "end"][0])
-        ) != "end":
+        while (letter := search.predict([f"{word} {len(letters)}"], [*word[len(letters) :], "end"][0])) != "end":
             letters += letter
         search.loss(abs(len(letters) - len(word)) + sum(a != b for a, b in zip(letters, word, strict=False)))
         return letters
@@ -115,9 +111,7 @@ def test_metrics_and_defaults():
     def exact(gold, outputs):
         return {"exact": sum(a == b for a, b in zip(gold, outputs, strict=True))}
 
-    task = l2s.task(prepare=l2s.features.words, metrics=exact, defaults={"algorithm": "dagger", "epochs": 3})(
-        tagging
-    )
+    task = l2s.task(prepare=l2s.features.words, metrics=exact, defaults={"algorithm": "dagger", "epochs": 3})(tagging)
     model = l2s.Model(task).fit(*sentences(40))
     assert (model.algorithm, len(model.history), l2s.Model(task, epochs=1).epochs) == (l2s.DAgger(), 3, 1)
     assert model.evaluate([["a", "cat"], ["a", "cat"]], [["DET", "NOUN"], ["X", "X"]]) == {
@@ -132,9 +126,7 @@ def test_empty_sequences_and_strings():
     assert (model.predict([[], [""]]), model.predict([]), model.trace([], [])) == ([[], ["EMPTY"]], [], [])
 
 
-@pytest.mark.parametrize(
-    "algorithm, markov", [("dagger", False), ("lols", True), (l2s.LOLS(steps=20), False)]
-)
+@pytest.mark.parametrize("algorithm, markov", [("dagger", False), ("lols", True), (l2s.LOLS(steps=20), False)])
 def test_70000_steps(algorithm, markov):
     words = random.Random(0).choices("ab", k=70_000)
     tags = [word.upper() for word in words]

@@ -122,7 +122,8 @@ MEANINGS = {
         not w.islower() and w == w.lower(),
     ),
 }
-WORDS = "the The THE tHE Then bathe é e\u0301 É Straße STRASSE ΟΔΟΣ οδος Мир мир 猫 猫犬 हिंदी كتاب 42 ٤٢ 4.2 😀 I".split()
+WORDS = ["the", "The", "THE", "tHE", "Then", "bathe", "I", "é", "e\u0301", "É", "Straße", "STRASSE", "ΟΔΟΣ"]
+WORDS += ["οδος", "Мир", "мир", "猫", "猫犬", "हिंदी", "كتاب", "42", "٤٢", "4.2", "😀"]
 
 
 @pytest.mark.parametrize("template", MEANINGS)
@@ -142,9 +143,7 @@ def test_offsets_conjunctions_and_columns(sentences):
 
 
 def test_places_and_values():
-    templates = Templates(
-        "word[a]+word[b+1]", "suffix1[a]", "lower[a]", "gap", places=["a", "b"], values=["gap"]
-    )
+    templates = Templates("word[a]+word[b+1]", "suffix1[a]", "lower[a]", "gap", places=["a", "b"], values=["gap"])
     tokens = templates.read(["x", "y", "x", "y"])
     assert tokens.at(0, 0, 1).hashed() == tokens.at(2, 2, 1).hashed()
     assert tokens.at(-1, 3, "far").hashed() == tokens.at(-7, 9, "far").hashed()

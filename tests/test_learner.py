@@ -47,13 +47,7 @@ class NumpyLearner:
         for key, value in features:
             row, slope = self.rows[key], gradient * value / self.scales[key]
             row[1] += slope**2
-            change = (
-                -self.settings.rate
-                / norm
-                / self.scales[key]
-                * slope
-                / np.sqrt(row[1] + self.settings.damping)
-            )
+            change = -self.settings.rate / norm / self.scales[key] * slope / np.sqrt(row[1] + self.settings.damping)
             row[0] += change
             row[2] += (self.ticks - 1) ** 2 * change
 
@@ -64,17 +58,13 @@ def test_kernels_equal_numpy(variant, actions, valued):
     task = l2s.task(actions=range(actions), history=0)(classify.function)
     model, judge = l2s.Model(task, "exactimitation"), NumpyLearner(actions, l2s.Linear())
     rng = random.Random(0)
-    items = [
-        ({f"f{n}": 1 for n in rng.sample(range(300), k)}, rng.randrange(actions)) for k in [1, 5, 150] * 20
-    ]
+    items = [({f"f{n}": 1 for n in rng.sample(range(300), k)}, rng.randrange(actions)) for k in [1, 5, 150] * 20]
     model.partial_fit(items)
     if valued:
         state = model.state(resumable=True)
         state["trainer"]["heads"][0][2]["weights"]["centre"] = (99, [])  # nothing is to be centred
         model = l2s.Model.restore(task, state)
-        more = [
-            ({f"v{name}": rng.uniform(-9, 9) for name in features}, label) for features, label in items * 2
-        ]
+        more = [({f"v{name}": rng.uniform(-9, 9) for name in features}, label) for features, label in items * 2]
         model.partial_fit(more)
         items += more
     for features, label in items:

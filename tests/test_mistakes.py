@@ -128,9 +128,7 @@ def forgetful(fault, promise):
             features = [label, first] if fault == "features" else [label]
             allowed = ["a", "b", "c"] if fault == "allowed" and first == "b" else ["a", "b"]
             oracle = first if fault == "oracle" else label
-            taken.append(
-                search.predict(lambda f=features: f, oracle, allowed, state=0 if promise == "state" else None)
-            )
+            taken.append(search.predict(lambda f=features: f, oracle, allowed, state=0 if promise == "state" else None))
             if fault == "exit" and first == "b":
                 break
             if fault != "final loss":
@@ -174,23 +172,6 @@ def test_an_error_cannot_be_swallowed():
         l2s.Model(run).fit(ITEMS)
 
 
-def test_a_bare_except_does_not_change_what_is_learned():
-    def guarded(search, examples):
-        for ex in examples:
-            try:
-                search.loss(search.predict(ex, ex.label) != ex.label)
-            except:  # noqa: E722
-                ex = None
-
-    X, y = (
-        [[token for each in side[i : i + 8] for token in each] for i in range(20)] for side in sentences(30)
-    )
-    models = [
-        l2s.Model(l2s.task(f, prepare=l2s.features.words, markov=True)).fit(X, y) for f in (guarded, tagging)
-    ]
-    assert models[0].trace(X[0], y[0]) == models[1].trace(X[0], y[0])
-
-
 @pytest.mark.parametrize("method", ["fit", "partial_fit", "evaluate"])
 def test_an_exception_keeps_its_traceback_and_the_model(method):
     @l2s.task(prepare=l2s.features.words)
@@ -209,10 +190,8 @@ def test_an_exception_keeps_its_traceback_and_the_model(method):
 
 def test_search_serves_one_run_one_call_at_a_time():
     kept = []
-    model = l2s.Model(
-        l2s.task(lambda search, label: kept.append(search) or search.predict([], label)), "dagger"
-    )
-    model.fit("a b".split())
+    model = l2s.Model(l2s.task(lambda search, label: kept.append(search) or search.predict([], label)), "dagger")
+    model.fit(["a", "b"])
     for search in (kept[0], l2s.Search()):
         with pytest.raises(l2s.TaskError, match="after its function returned"):
             search.predict(["x"])

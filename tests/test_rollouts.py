@@ -60,9 +60,7 @@ def test_training_costs_equal_the_plain_loop(shape, learned_rollin, horizon, rng
     assume(len(scores.heads) == 1 + shape.two_learners + shape.chooses)
     graph = Graph(model._predictor(), item)
     path = Path(graph, LEARNED if learned_rollin else REFERENCE)
-    policies = {
-        step: rng.choice([REFERENCE, LEARNED]) for step in range(len(path.nodes)) if rng.random() < 0.8
-    }
+    policies = {step: rng.choice([REFERENCE, LEARNED]) for step in range(len(path.nodes)) if rng.random() < 0.8}
 
     def rollout_at(step):
         handover = 0 if policies.get(step) is REFERENCE else 99 if horizon is None else step + 1 + horizon

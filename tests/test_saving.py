@@ -60,9 +60,7 @@ def test_dense_models_resume_too(path):
     items = [(row * 50 + 900, int(row[0] > row[1])) for row in rng.normal(size=(80, 3))]
     model = l2s.Model(classify).fit(items[:40])
     model.save(path, resumable=True)
-    assert l2s.load(path, classify).partial_fit(items).trace(items[0]) == model.partial_fit(items).trace(
-        items[0]
-    )
+    assert l2s.load(path, classify).partial_fit(items).trace(items[0]) == model.partial_fit(items).trace(items[0])
 
 
 def test_a_plain_model_goes_on_from_its_average(path):
@@ -130,7 +128,8 @@ import sys, l2s, toys
 @l2s.task(prepare=l2s.features.words)
 def run(search, examples):
     for ex in examples:
-        search.loss(search.predict([ex, {"p", "q", "r"}], {ex.label, "ANY"}, {*toys.LEXICON, "ANY"}) != ex.label)
+        tag = search.predict([ex, {"p", "q", "r"}], {ex.label, "ANY"}, {*toys.LEXICON, "ANY"})
+        search.loss(tag != ex.label)
 
 l2s.Model(run, seed=int(sys.argv[2])).fit(*toys.sentences(30)).save(sys.argv[1], resumable=True)
 """

@@ -20,3 +20,15 @@ def as_algorithm(algorithm: Algorithm | str) -> Algorithm:
     name = algorithm.lower().replace("_", "").replace("-", "") if isinstance(algorithm, str) else algorithm
     require_choice("algorithm", name, ALGORITHMS)
     return ALGORITHMS[name]()
+
+
+__all__ = [
+    "ALGORITHMS",
+    "LOLS",
+    "AggreVaTe",
+    "Algorithm",
+    "DAgger",
+    "ExactImitation",
+    "Searn",
+    "as_algorithm",
+]

@@ -41,9 +41,7 @@ class Deviations(Algorithm):
     def train(self, graph: Graph, epoch: Epoch) -> Path:
         path = Path(graph, self.rollin_policy(epoch), with_costs=True)
         nodes = [node for node in path.nodes if node.size > 1]
-        policies = dict(
-            zip([node.step for node in nodes], self.rollout_policies(epoch, len(nodes)), strict=True)
-        )
+        policies = dict(zip([node.step for node in nodes], self.rollout_policies(epoch, len(nodes)), strict=True))
         for step in self.skipped(path, policies, epoch):
             del policies[step]
         costs = roll_out(graph, path, policies, self.horizon)

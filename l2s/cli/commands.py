@@ -27,9 +27,7 @@ def demo() -> None:
     X, y = corpus.labelled(l2s.datasets.sample("train"), None, "upos")
     test = corpus.labelled(l2s.datasets.sample("test"), None, "upos")
     model = l2s.Model(l2s.tasks.pos, progress=False).fit(X, y)
-    print(
-        f"Trained on {len(X)} model-labelled sentences; accuracy {model.evaluate(*test)['accuracy']:.3f}.\n"
-    )
+    print(f"Trained on {len(X)} model-labelled sentences; accuracy {model.evaluate(*test)['accuracy']:.3f}.\n")
     for words, tags in zip(test[0][:3], model.predict(test[0][:3]), strict=True):
         print(" ".join(f"{word}/{tag}" for word, tag in zip(words, tags, strict=True)))
 

@@ -19,6 +19,4 @@ def columns(rows: Sequence[Sequence[Any]]) -> str:
     """The first column is aligned left, and the others right."""
     cells = [[f"{value:.4f}" if isinstance(value, float) else str(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in cells
-    )
+    return "\n".join("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in cells)

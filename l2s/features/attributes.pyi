@@ -1,1 +1,1 @@
-KINDS: dict[str, int]
+# Only Cython modules use this one.

@@ -10,8 +10,6 @@ from unicodedata import category, normalize
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
 
-KINDS = {"word": WORD, "lower": LOWER, "case": CASE, "shape": SHAPE, "prefix": PREFIX, "suffix": SUFFIX}
-
 
 cdef str composed(str word):
     """The word in NFC, so that an accent means the same however it was typed."""

@@ -228,7 +228,8 @@ cdef class Example:
 
 # `label` is a read-only slot and not a property: the interpreter reads a slot without any call.
 cdef Example probe = Example(())
-cdef PyMemberDef LABEL = PyMemberDef("label", T_OBJECT_EX, <char*>(&probe.digest + 1) - <char*><void*>probe, READONLY, NULL)
+cdef Py_ssize_t label_offset = <char*>(&probe.digest + 1) - <char*><void*>probe
+cdef PyMemberDef LABEL = PyMemberDef("label", T_OBJECT_EX, label_offset, READONLY, NULL)
 (<dict>(<PyTypeObject*>Example).tp_dict)["label"] = PyDescr_NewMember(<PyTypeObject*>Example, &LABEL)
 PyType_Modified(Example)
 

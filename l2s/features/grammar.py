@@ -33,7 +33,8 @@ def parse(template: str, places: Sequence[str], values: Sequence[str]) -> tuple[
             atoms.append(Atom(match["kind"], size, places.index(place), offset))
         else:
             raise L2SError(
-                f"cannot read {term!r} in the template {template!r}: write word, lower, case, shape, prefixN, "
-                "suffixN or columnN, with an offset such as [-1] or a name from `places`; or a name from `values`"
+                f"cannot read {term!r} in the template {template!r}: write word, lower, case, shape, "
+                "prefixN, suffixN or columnN, with an offset such as [-1] or a name from `places`; "
+                "or write a name from `values`"
             )
     return tuple(atoms)

@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t, uint64_t
 
 from l2s.csrc cimport fold, prefetch, to_key
-from l2s.features.attributes cimport Attribute, composed, describe
+from l2s.features.attributes cimport CASE, LOWER, PREFIX, SHAPE, SUFFIX, WORD, Attribute, composed, describe
 from l2s.features.example cimport FEW, Bag, Example
 from l2s.features.hashing cimport NUMBER, PADDING, TEXT, fold_text, text_key
 from l2s.intmap cimport IntMap
@@ -14,8 +14,9 @@ from l2s.memory cimport resized
 from numbers import Integral
 
 from l2s.errors import L2SError
-from l2s.features.attributes import KINDS
 from l2s.features.grammar import parse
+
+cdef dict KINDS = {"word": WORD, "lower": LOWER, "case": CASE, "shape": SHAPE, "prefix": PREFIX, "suffix": SUFFIX}
 
 cdef enum:
     MOST_ATOMS = 512  # distinct atoms in one set of templates

@@ -81,8 +81,7 @@ def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
             yield stream
         except UnicodeEncodeError as error:
             raise FormatError(
-                f"{name}: {error.object[error.start]!r} cannot be written as {encoding}; "
-                "choose another --encoding"
+                f"{name}: {error.object[error.start]!r} cannot be written as {encoding}; choose another --encoding"
             ) from None
 
 

@@ -6,7 +6,9 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
-from l2s.csrc cimport LANES, fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_expect, l2s_table_expect_rows, prefetch
+from l2s.csrc cimport (
+    LANES, fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_expect, l2s_table_expect_rows, prefetch,
+)
 from l2s.features.example cimport Bag, Example
 from l2s.learners.interface cimport Decision, Learner, Scorer
 from l2s.learners.memo cimport Memo, claim, holds
@@ -132,7 +134,12 @@ cdef class AveragedSums(Sums):
         cdef float* row
         l2s_table_expect(&self.weights.table, far.keys, far.size)
         l2s_table_expect_rows(&self.weights.table, near.keys, near.size)
-        for b in range(far.n_bags if self.bags is not None else 0):
+        if self.bags is None:
+            return
+        for b in range(near.n_bags):
+            if not holds(self.bags.row(near.bags[b].serial), self.tag(near.bags[b].digest)):
+                l2s_table_expect(&self.weights.table, near.bags[b].keys, near.bags[b].size)
+        for b in range(far.n_bags):
             row = self.bags.row(far.bags[b].serial)
             prefetch(row - LANES)
             prefetch(row + LANES)
@@ -277,7 +284,7 @@ cdef class LinearLearner(Learner):
                 self.step_example(<Example>decision.candidates[i], NULL, 0, by_action)
         return 0
 
-    cdef int step_example(self, Example example, const uint64_t* more, Py_ssize_t n_more, const float* gradient) except -1:
+    cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* gradient) except -1:
         self.weights.width = self.weights.width or example.width
         self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
         cdef l2s_features features = self.sums.gather(example, example.n_bags, more, n_more)

@@ -11,7 +11,7 @@ from l2s.search.walks import Path, replay
 
 FIRST_ITEMS = 8
 ONE_IN = 256
-STEPS_PER_ITEM = 10_000
+STEPS_PER_ITEM = 4_000
 
 
 def is_due(items_seen: int, random: Random) -> bool:

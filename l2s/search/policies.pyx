@@ -85,7 +85,8 @@ cdef class Earlier(Policy):
         if node.head.number >= len(self.heads.heads):
             return learned_option(search, node)
         self.node.reset(search)
-        self.node.head, self.node.options, self.node.size = <Head>self.heads.heads[node.head.number], node.options, node.size
+        self.node.head = <Head>self.heads.heads[node.head.number]
+        self.node.options, self.node.size = node.options, node.size
         return learned_option(search, self.node)
 
 
@@ -125,5 +126,5 @@ cdef class Scripted(Policy):
             return self.then.act(search, node)
         cdef Py_ssize_t option = self.options[node.step]
         if not 0 <= option < node.size:
-            raise L2SError("the allowed actions changed, though the actions so far were the same. Is the function random?")
+            raise L2SError("the allowed actions changed, though the actions so far did not. Is the function random?")
         return option

@@ -15,11 +15,9 @@ from l2s.search.node cimport Node
 from l2s.search.policies cimport Policy, reference_option
 from l2s.search.search cimport Search
 
-from l2s.search.policies import REFERENCE
-from l2s.search.search import Abort
+import l2s.search.policies
 
-cdef enum:
-    WORTH_ABORTING = 8  # steps; an exception costs about as much as so many
+cdef Policy REFERENCE = l2s.search.policies.REFERENCE
 
 
 @cython.final
@@ -71,7 +69,7 @@ cdef class RollOuts(Walker):
     cdef list nodes  # the roll-in path
     cdef list options
     cdef list points  # by step; None where nothing is left to roll out
-    cdef Py_ssize_t last  # the last step that has a point; -1 when all are done
+    cdef Py_ssize_t unfinished  # points
     cdef Point point  # whose roll-out is under way, or None
     cdef double total  # that roll-out's loss so far
     cdef Mark* trail  # [n_marks]
@@ -115,8 +113,6 @@ cdef class RollOuts(Walker):
 
     cdef Py_ssize_t seek(self, Search search, Node node) except -1:
         """Between roll-outs: deviate if there is work here, and else keep to the roll-in path."""
-        if node.step > self.last and node.step + WORTH_ABORTING < len(self.nodes) and not self.graph.audited:
-            raise Abort()
         if node.step >= len(self.nodes):
             return reference_option(search, node)
         cdef Node guide = <Node>self.nodes[node.step]
@@ -129,8 +125,7 @@ cdef class RollOuts(Walker):
                 self.merging_from = 0 if self.graph.audited else node.step + 1 + search.program.history
                 if option + 1 == node.size:
                     self.points[node.step] = None
-                    while self.last >= 0 and self.points[self.last] is None:
-                        self.last -= 1
+                    self.unfinished -= 1
             return option
         if node.head is guide.head and node.options is not None:
             option = node.options.position(guide.options.indices[option])
@@ -147,7 +142,7 @@ def roll_out(Graph graph, path, policies, horizon=None):
     cdef Point point
     cdef Node node
     walker.nodes, walker.options, walker.points = path.nodes, path.options, [None] * len(path.nodes)
-    walker.recording, walker.last = False, -1
+    walker.recording = False
     costs, values = {}, {}
     for step, policy in policies.items():
         node = walker.nodes[step]
@@ -166,7 +161,7 @@ def roll_out(Graph graph, path, policies, horizon=None):
             (<Values>values[policy]).policy = policy
         point.values = values[policy]
         walker.points[step], costs[step] = point, point.costs
-        walker.last = max(walker.last, step)
-    while walker.last >= 0:
+        walker.unfinished += 1
+    while walker.unfinished:
         walker.run()
     return costs

@@ -19,10 +19,6 @@ cdef double LARGEST = limits.VALUE
 cdef Options STRANGER = new_options([limits.ACTIONS])
 
 
-class Abort(BaseException):
-    """Raised by a guide to end a run that has nothing more to tell. The run's output is then None."""
-
-
 cdef class Guide:
     """One interpretation of a task's calls."""
 
@@ -55,13 +51,10 @@ cdef class Program:
             if search.error is None:
                 error.add_note(f"The task was running on item {item}, and had made {search.step} decisions.")
                 raise
-            if search.error is error and type(error) is not Abort:
+            if search.error is error:
                 raise
         finally:
             search.guide = None
-        if type(search.error) is Abort:
-            search.error = None  # its traceback leads back to `search`
-            return None
         if search.error is not None:
             raise search.error
         try:
@@ -210,9 +203,9 @@ cdef class Search:
 
     cdef inline Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1:
         self.oracle, self.costs, self.state = oracle, costs, state
-        self.weight = <double>weight if type(weight) is float and 0 <= <double>weight <= LARGEST else finite(weight, "the weight")
-        if self.weight < 0:
-            raise L2SError(f"the weight is {weight}; it cannot be negative")
+        self.weight = <double>weight if type(weight) is float else finite(weight, "the weight")
+        if not 0 <= self.weight <= LARGEST:
+            raise L2SError(f"the weight is {weight}; it must be finite, and cannot be negative")
         return guide.decide(self)
 
     cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL:

@@ -69,7 +69,8 @@ cdef class Survey(Walker):
 
     cdef Py_ssize_t choose(self, Search search, Node node) except -1:
         node.read_oracle(search)
-        if node.options is not None and node.options.digest == UNCONSTRAINED and node.options is not node.head.actions.all():
+        cdef bint unconstrained = node.options is not None and node.options.digest == UNCONSTRAINED
+        if unconstrained and node.options is not node.head.actions.all():
             # The oracle named a new action, and this decision allows every action.
             search.constrain(None)
             number, key = node.number, node.key
