@@ -11,7 +11,8 @@ C_SOURCES = {
     "l2s.learners.weights": ["csrc/table.c", "csrc/kernels.c"],
     "l2s.learners.linear": ["csrc/losses.c"],
 }
-COMPILED_TASKS = [Path("l2s/tasks/tagging.py")]  # plain Python, which runs uncompiled too
+# Plain Python, which runs uncompiled too.
+COMPILED_TASKS = [Path(f"l2s/tasks/{name}.py") for name in ("tagging", "entities", "parsing", "transitions", "parser_features")]
 # No fused multiply-adds: one seed must give one model on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fno-plt"]
 

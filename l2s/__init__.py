@@ -8,7 +8,7 @@ from l2s.learners import Linear
 from l2s.loading import load
 from l2s.model import Model
 from l2s.search.search import Search
-from l2s.task import Task, task
+from l2s.task import Setup, Task, task
 
 __all__ = [
     "LOLS",
@@ -24,6 +24,7 @@ __all__ = [
     "NotFittedError",
     "Search",
     "Searn",
+    "Setup",
     "Task",
     "TaskError",
     "datasets",

@@ -18,7 +18,7 @@ from l2s.learners import Linear
 from l2s.progress import Progress
 from l2s.search.graph import Graph
 from l2s.search.search import Program
-from l2s.task import Task
+from l2s.task import Setup, Task
 from l2s.trace import Step, trace
 from l2s.trainer import Report, Trainer
 from l2s.validation import require_integer
@@ -81,7 +81,7 @@ class Model:
         if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out = None if dev is None else listed(*dev)
-        progress, trainer = Progress(self.progress), self._start(X, y)
+        progress, (trainer, X, y) = Progress(self.progress), self._start(X, y)
         pairs = progress.track(enumerate(paired(X, y)), "preparing", len(X))
         items = [(item, self.task.examples(x, labels, trainer.setup, item)) for item, (x, labels) in pairs]
         evaluation = None if held_out is None else Evaluation(trainer, *held_out)
@@ -109,10 +109,8 @@ class Model:
 
         If an item fails, the model keeps what it learned from the items before it.
         """
-        if self._trainer is None and self.task.setup is not None:
-            X, y = listed(X, y)
+        trainer, X, y = (self._trainer, X, y) if self._trainer else self._start(X, y)
         pairs = paired(X, y)
-        trainer = self._trainer or self._start(X, y)
         if y is None and trainer.took_y and self.task.prepare is not None:
             raise L2SError("the labels are missing: this model was trained on X and y, so give it y too")
         items = ((i, self.task.examples(x, labels, trainer.setup, i)) for i, (x, labels) in enumerate(pairs))
@@ -175,9 +173,14 @@ class Model:
             model._trainer = Trainer.restore(task, learner, state["trainer"])
         return model
 
-    def _start(self, X: Any, y: Any) -> Trainer:
-        setup = None if self.task.setup is None else self.task.setup(X, y)
-        return Trainer(self.task, self.learner, setup, took_y=y is not None)
+    def _start(self, X: Any, y: Any) -> tuple[Trainer, Any, Any]:
+        """A new trainer, and the X and y to train it on."""
+        setup = None
+        if self.task.setup is not None:
+            X, y = listed(X, y)
+            if isinstance(setup := self.task.setup(X, y), Setup):
+                setup, X, y = setup
+        return Trainer(self.task, self.learner, setup, took_y=y is not None), X, y
 
     def _trained(self) -> Trainer:
         if self._trainer is None:

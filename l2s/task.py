@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from l2s import limits
 from l2s.errors import L2SError
@@ -17,6 +17,14 @@ from l2s.validation import require_choice, require_integer
 
 Function = Callable[[Search, Any], Any]
 Metric = Callable[[list[Any], list[Any]], Any]
+
+
+class Setup(NamedTuple):
+    """What `setup` returns if the model should train on other items than it was given, such as jackknifed ones."""
+
+    value: Any
+    X: list[Any]
+    y: list[Any] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,14 +8,20 @@ from libc.string cimport memcpy, memset
 
 from l2s.csrc cimport (
     LANES, fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_expect, l2s_table_expect_rows, prefetch,
+    to_key,
 )
 from l2s.features.example cimport Bag, Example
+from l2s.features.hashing cimport BIAS
 from l2s.learners.interface cimport Decision, Learner, Scorer
 from l2s.learners.memo cimport Memo, claim, holds
 from l2s.learners.weights cimport Weights
 from l2s.memory cimport resized
 
+from l2s import limits
 from l2s.errors import L2SError
+
+cdef Py_ssize_t MOST_CONTEXT = limits.HISTORY + 1
+cdef float DROPOUT_SLACK = 6  # how much of its lead a decision may lose to dropout
 
 
 @cython.internal
@@ -87,9 +93,9 @@ cdef class Sums:
     cdef inline uint64_t tag(self, uint64_t digest) noexcept:
         return fold(digest, self.weights.version) | 1
 
-    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, Py_ssize_t n_more) except *:
+    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
         """An example's own features, its first `n_bags` bags and some more keys, centred."""
-        cdef Py_ssize_t b, i, size = example.size, room = size + n_more + self.weights.centre.size + 1
+        cdef Py_ssize_t b, i, size = example.size, room = size + MOST_CONTEXT + self.weights.centre.size
         for b in range(n_bags):
             room += example.bags[b].size
         if room > self.room:
@@ -113,6 +119,28 @@ cdef class Sums:
         if self.weights.centre.size:
             size = self.weights.centre.subtract(keys, self.values, size)
         return l2s_features(keys, self.values, size)
+
+
+@cython.final
+@cython.internal
+cdef class ThinnedSums(Sums):
+    """Adds up the current weights' rows, less a random share of each example's features."""
+
+    cdef uint64_t threshold  # a feature is left out if its draw is below this
+    cdef uint64_t seed
+
+    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
+        cdef l2s_features features = Sums.gather(self, example, n_bags, NULL, 0)
+        cdef size_t i, kept = 0
+        for i in range(features.size):
+            self.keys[kept] = self.keys[i]
+            if features.values:
+                self.values[kept] = self.values[i]
+            kept += fold(self.keys[i], self.seed) >= self.threshold
+        for i in range(<size_t>n_more):
+            self.keys[kept + i], self.values[kept + i] = more[i], 1
+        features.size = kept + n_more
+        return features
 
 
 @cython.final
@@ -190,6 +218,7 @@ cdef class LinearLearner(Learner):
     cdef float rate, margin, damping
     cdef Weights weights
     cdef Sums sums
+    cdef Sums practice  # what steps are based on: `sums`, or with dropout a ThinnedSums
     cdef LinearScorer average
     # Costs are measured in the mean gap between the best and the next cost, so their unit does not matter.
     cdef double gap_total
@@ -202,6 +231,10 @@ cdef class LinearLearner(Learner):
         self.loss = l2s_regression if settings.loss == "regression" else l2s_duel
         self.weights, self.sums, self.average = weights, Sums(weights), LinearScorer(weights)
         self.gap_total, self.lessons = unit
+        self.practice = self.sums
+        if settings.dropout:
+            self.practice = ThinnedSums(weights)
+            (<ThinnedSums>self.practice).threshold = int(settings.dropout * 2.0**64)
 
     def __dealloc__(self):
         PyMem_Free(self.buffer)
@@ -239,9 +272,12 @@ cdef class LinearLearner(Learner):
         if weight == 0:
             return 0
         # Most decisions were right by a wide margin when they were made, and need no second look.
-        cdef bint worthwhile = not decision.scored or self.loss(decision.scores, regrets, size, self.margin, gradient)
+        cdef float wide = self.margin
+        if self.practice is not self.sums:
+            (<ThinnedSums>self.practice).seed, wide = to_key(fold(BIAS, self.lessons)), wide + DROPOUT_SLACK
+        cdef bint worthwhile = not decision.scored or self.loss(decision.scores, regrets, size, wide, gradient)
         if worthwhile:
-            self.sums.score(decision, scores)
+            self.practice.score(decision, scores)
             worthwhile = self.loss(scores, regrets, size, self.margin, gradient)
         self.weights.tick()
         if worthwhile:
@@ -287,5 +323,5 @@ cdef class LinearLearner(Learner):
     cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* gradient) except -1:
         self.weights.width = self.weights.width or example.width
         self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
-        cdef l2s_features features = self.sums.gather(example, example.n_bags, more, n_more)
+        cdef l2s_features features = self.practice.gather(example, example.n_bags, more, n_more)
         return self.weights.step(features, gradient, self.rate, self.damping)

@@ -24,7 +24,11 @@ class Linear:
     damping: float = 0.02
     """Added to each weight's sum of squared gradients, so that a faint gradient makes a short first step."""
 
+    dropout: float = 0.0
+    """The share of features left out of each update, so that the model learns not to lean on any one."""
+
     def __post_init__(self) -> None:
+        require_number("dropout", self.dropout, 0, 0.9)
         require_choice("loss", self.loss, ("duel", "regression"))
         require_number("rate", self.rate, 1e-6, 1e3)
         require_number("margin", self.margin, 0, 10)

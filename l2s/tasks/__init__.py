@@ -1,7 +1,9 @@
 """The tasks that come with l2s. They are written in the public DSL, and are meant to be copied."""
 
+from l2s.tasks.entities import ner
+from l2s.tasks.parsing import parse
 from l2s.tasks.tagging import pos
 
-BUNDLED = {each.name: each for each in (pos,)}
+BUNDLED = {each.name: each for each in (pos, ner, parse)}
 
-__all__ = ["BUNDLED", "pos"]
+__all__ = ["BUNDLED", "ner", "parse", "pos"]

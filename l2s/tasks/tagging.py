@@ -1,4 +1,4 @@
-# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """Part-of-speech tagging. An item is a list of words, and its labels and output are lists of tags."""
 
 from typing import Any

@@ -1,0 +1,75 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
+"""The arc-hybrid transition system, and its dynamic oracle.
+
+Words are numbered from 0, and the root is one more word at the end of the buffer. It takes its one
+dependent last, so every run builds one tree with one root.
+"""
+
+SHIFT, LEFT, RIGHT = "shift", "left", "right"
+NOWHERE = -9  # far enough outside the sentence that its neighbours are too
+
+
+class Gold:
+    """A projective tree to aim for."""
+
+    def __init__(self, heads: list[int], labels: list[str]) -> None:
+        self.heads = [head - 1 if head else len(heads) for head in heads]
+        self.labels = labels
+        self.children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
+        for word, head in enumerate(self.heads):
+            self.children[head].append(word)
+
+
+class State:
+    """A stack, the next word of the buffer, and the arcs so far."""
+
+    def __init__(self, length: int) -> None:
+        self.root = length
+        self.stack: list[int] = []
+        self.next = 0
+        self.heads = [NOWHERE] * self.root
+        self.labels = [""] * self.root
+        self.bits = [0] * self.root  # each label as one bit, so that a set of labels is a number
+        # Each word's dependents on either side, the outermost last.
+        self.lefts: list[tuple[int, ...]] = [()] * (self.root + 1)
+        self.rights: list[tuple[int, ...]] = [()] * (self.root + 1)
+
+    def moves(self) -> tuple[str, ...]:
+        """The valid moves: none once the tree is complete."""
+        depth = len(self.stack)
+        if self.next == self.root:
+            return () if depth == 0 else (LEFT,) if depth == 1 else (RIGHT,)
+        return (SHIFT,) if depth == 0 else (SHIFT, LEFT) if depth == 1 else (SHIFT, LEFT, RIGHT)
+
+    def head_after(self, move: str) -> int:
+        """The head that LEFT or RIGHT gives to the top of the stack."""
+        return self.next if move == LEFT else self.stack[-2]
+
+    def shift(self) -> None:
+        self.stack.append(self.next)
+        self.next += 1
+
+    def attach(self, head: int, label: str, bit: int) -> None:
+        word = self.stack.pop()
+        self.heads[word], self.labels[word], self.bits[word] = head, label, bit
+        side = self.lefts if word < head else self.rights
+        side[head] = (*side[head], word)
+
+    def cost(self, move: str, gold: Gold) -> int:
+        """How many gold arcs a valid move puts out of reach."""
+        if move == SHIFT:
+            # The next word can no longer take a dependent from the stack, nor a head from below its top.
+            # It can be the root only from the bottom of the stack: the textbook costs leave that out.
+            word, head = self.next, gold.heads[self.next]
+            lost = sum([child < word and self.heads[child] == NOWHERE for child in gold.children[word]])
+            if head == self.root:
+                return lost + (len(self.stack) > 0)
+            return lost + (head < word and self.heads[head] == NOWHERE and head != self.stack[-1])
+        # The top word can no longer take a dependent from the buffer, nor any other head.
+        word, head = self.stack[-1], gold.heads[self.stack[-1]]
+        lost = sum([child >= self.next for child in gold.children[word]])
+        if head == self.root:
+            reachable = len(self.stack) == 1
+        else:
+            reachable = head >= self.next or (len(self.stack) > 1 and head == self.stack[-2])
+        return lost + (reachable and head != self.head_after(move))
