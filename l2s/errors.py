@@ -1,5 +1,8 @@
 """The errors that l2s raises for a user's mistake."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class L2SError(ValueError):
     """A mistake in a task, its data or a file. The message says where it is and how to mend it."""
@@ -19,3 +22,13 @@ class ModelFileError(L2SError):
 
 class NotFittedError(L2SError):
     """The model has not been trained."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Begin the message of any `L2SError` from the block with its place."""
+    try:
+        yield
+    except L2SError as error:
+        error.args = (f"{place}: {error}",)
+        raise

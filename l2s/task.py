@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple, overload
 
 from l2s import limits
-from l2s.errors import L2SError
+from l2s.errors import L2SError, located
 from l2s.features import Templates
 from l2s.search.actions import in_order, plain
 from l2s.search.search import Search
@@ -118,9 +118,9 @@ class Task:
             return x
         try:
             return self.prepare(x, y, setup) if self._prepare_reads_setup else self.prepare(x, y)
-        except L2SError as error:
-            error.args = (f"item {item}: {error}",)
-            raise
+        except L2SError:
+            with located(f"item {item}"):
+                raise
         except Exception as error:
             error.add_note(f"The task was preparing item {item}.")
             raise

@@ -38,7 +38,7 @@ class Report:
         self.decisions += len(path.nodes)
         self.loss += path.total
         self.advised |= path.advised
-        self.contested = self.contested or any(node.size > 1 for node in path.nodes)
+        self.contested = self.contested or bool(path.contested)
 
 
 @dataclass

@@ -40,15 +40,14 @@ class Deviations(Algorithm):
 
     def train(self, graph: Graph, epoch: Epoch) -> Path:
         path = Path(graph, self.rollin_policy(epoch), with_costs=True)
-        nodes = [node for node in path.nodes if node.size > 1]
-        policies = dict(zip([node.step for node in nodes], self.rollout_policies(epoch, len(nodes)), strict=True))
+        steps = path.contested
+        policies = dict(zip(steps, self.rollout_policies(epoch, len(steps)), strict=True))
         for step in self.skipped(path, policies, epoch):
             del policies[step]
         costs = roll_out(graph, path, policies, self.horizon)
         if graph.audited:
             check_merges(graph, path, policies)
-        for step in policies:
-            path.nodes[step].learn(costs[step])
+        path.learn(costs)
         return path
 
     def skipped(self, path: Path, policies: dict[int, Policy], epoch: Epoch) -> list[int]:

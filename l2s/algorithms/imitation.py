@@ -22,6 +22,5 @@ class ExactImitation(Algorithm):
 def imitate(graph: Graph, rollin: Policy) -> Path:
     """Learn the reference's choice at each node that `rollin` reaches."""
     path = Path(graph, rollin)
-    for node in path.nodes:
-        node.imitate()
+    path.imitate()
     return path

@@ -32,4 +32,6 @@ class LOLS(Deviations):
 
     def rollout_policies(self, epoch: Epoch, count: int) -> list[Policy]:
         share = reference_share(self.rollout, self.beta)
+        if share in (0, 1):
+            return [epoch.mixture(share)] * count
         return [REFERENCE if epoch.random.random() < share else LEARNED for _ in range(count)]

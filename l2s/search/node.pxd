@@ -41,6 +41,8 @@ cdef class Node(Decision):
     cdef Py_ssize_t option_of(self, Search search, action) except -2
     cdef const float* score(self) except NULL
     cpdef object action(self, Py_ssize_t option)
+    cpdef learn(self, list costs)
+    cpdef imitate(self)
 
     cdef inline void reset(self, Search search) noexcept:
         """Become the record of the call being served, with nothing read yet."""

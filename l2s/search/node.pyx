@@ -55,7 +55,7 @@ cdef class Node(Decision):
         """Each option's score. A lone option scores 0."""
         return [score for score in self.score()[:self.size]] if self.size > 1 else [0.0]
 
-    def learn(self, costs):
+    cpdef learn(self, list costs):
         """Update the learner on each option's cost."""
         if len(costs) != self.size or not self.digest:
             raise ValueError("learning needs a node whose features were read, and one cost per option")
@@ -68,7 +68,7 @@ cdef class Node(Decision):
         finally:
             PyMem_Free(given)
 
-    def imitate(self):
+    cpdef imitate(self):
         """Update the learner to agree with the reference, if that has an opinion."""
         if self.oracle < 0 or not self.digest:
             return
@@ -128,9 +128,7 @@ cdef class Node(Decision):
             oracle = oracle()
         if oracle is None:
             self.read_costs(search)
-            least = min(self.costs) if self.costs else None
-            good = [option for option, cost in enumerate(self.costs or ()) if cost == least]
-            self.forbidden = False
+            good, self.forbidden = [] if self.costs is None else cheapest(self.costs), False
         elif self.given is None and (isinstance(oracle, (list, set, frozenset, range)) or isinstance(oracle, ndarray)):
             actions = in_order(oracle)
             good = sorted({self.option_of(search, action) for action in actions} - {SILENT})
@@ -149,18 +147,20 @@ cdef class Node(Decision):
         given = search.costs() if callable(search.costs) else search.costs
         if given is None:
             return 0
-        if type(given) is dict or isinstance(given, Mapping):
-            pairs = given.items()
-        elif self.options is None and hasattr(given, "__len__") and len(given) == self.size:
-            pairs = enumerate(given)
-        else:
-            raise L2SError(f"`costs` is {given!r:.60}; it must map each allowed action to its cost")
+        if type(given) is not dict:
+            if self.options is None and not isinstance(given, Mapping) and hasattr(given, "__iter__"):
+                given = enumerate(given)
+            elif not isinstance(given, Mapping):
+                raise L2SError(f"`costs` is {given!r:.60}; it must map each allowed action to its cost")
+            given = dict(given)
         cdef list costs = [None] * self.size
         cdef Py_ssize_t option
-        for action, cost in pairs:
+        cdef double number
+        for action, cost in (<dict>given).items():
             option = self.option_of(search, action)
             if option != SILENT:
-                costs[option] = finite(cost, "a cost")
+                number = finite(cost, "a cost")
+                costs[option] = cost if type(cost) is float else number
         for option in range(self.size):
             if costs[option] is None:
                 raise L2SError(f"`costs` has no entry for {self.action(option)!r}, which is allowed")
@@ -177,6 +177,14 @@ cdef class Node(Decision):
         if self.stranger is not None:
             return 0 if repr(plain(action)) == repr(self.stranger) else SILENT
         return self.options.position(self.head.actions.index(action, search.program.heads.factory is not None))
+
+
+cdef list cheapest(list costs):
+    cdef Py_ssize_t option
+    cdef double cost, least = costs[0]
+    for cost in costs:
+        least = min(least, cost)
+    return [option for option in range(len(costs)) if <double>costs[option] == least]
 
 
 cdef inline void look_ahead(Scorer scorer, list examples, Py_ssize_t step, Example current) noexcept:

@@ -132,7 +132,7 @@ cdef class RollOuts(Walker):
         return option if 0 <= option < node.size else reference_option(search, node)
 
 
-def roll_out(Graph graph, path, policies, horizon=None):
+def roll_out(Graph graph, path, dict policies not None, horizon=None):
     """Each option's loss-to-go at some steps of a path, as {step: [cost by option]}.
 
     `policies` gives the roll-out policy of each step to deviate at. After `horizon` steps it hands over
@@ -143,7 +143,7 @@ def roll_out(Graph graph, path, policies, horizon=None):
     cdef Node node
     walker.nodes, walker.options, walker.points = path.nodes, path.options, [None] * len(path.nodes)
     walker.recording = False
-    costs, values = {}, {}
+    cdef dict costs = {}, values = {}
     for step, policy in policies.items():
         node = walker.nodes[step]
         if node.size == 1:

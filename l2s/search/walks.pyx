@@ -32,6 +32,21 @@ cdef class Path(Walker):
         self.output = self.run()
         self.total += self.loss
 
+    @property
+    def contested(self):
+        """The steps that had more than one option."""
+        return [(<Node>node).step for node in self.nodes if (<Node>node).size > 1]
+
+    def learn(self, dict costs not None):
+        """Update the learners on each option's cost at some steps."""
+        for step, by_option in costs.items():
+            (<Node>self.nodes[step]).learn(<list?>by_option)
+
+    def imitate(self):
+        """Update the learners to agree with the reference, wherever it has an opinion."""
+        for node in self.nodes:
+            (<Node>node).imitate()
+
     cdef Py_ssize_t choose(self, Search search, Node node) except -1:
         self.total += self.loss
         node.read_oracle(search)

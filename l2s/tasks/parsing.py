@@ -4,7 +4,7 @@
 from typing import Any, NamedTuple
 
 from l2s import trees
-from l2s.errors import L2SError
+from l2s.errors import L2SError, located
 from l2s.features import Tokens
 from l2s.learners import Linear
 from l2s.metrics import attachment_scores
@@ -28,10 +28,8 @@ def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
         raise L2SError("there is nothing to learn from: give the trees as y")
     at_root, elsewhere = {}, {}
     for item, (words, arcs) in enumerate(zip(X, y, strict=True)):
-        try:
+        with located(f"item {item}"):
             heads, labels = projective(words, arcs)
-        except L2SError as error:
-            raise L2SError(f"item {item}: {error}") from None
         for head, label in zip(heads, labels, strict=True):
             (elsewhere if head else at_root)[label] = None
     # Features need sets of labels, which are cheapest as bits. A lifted arc shares the bit of its own label.

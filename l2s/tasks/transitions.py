@@ -57,17 +57,20 @@ class State:
 
     def cost(self, move: str, gold: Gold) -> int:
         """How many gold arcs a valid move puts out of reach."""
+        lost = 0
         if move == SHIFT:
             # The next word can no longer take a dependent from the stack, nor a head from below its top.
             # It can be the root only from the bottom of the stack: the textbook costs leave that out.
             word, head = self.next, gold.heads[self.next]
-            lost = sum([child < word and self.heads[child] == NOWHERE for child in gold.children[word]])
+            for child in gold.children[word]:
+                lost += child < word and self.heads[child] == NOWHERE
             if head == self.root:
                 return lost + (len(self.stack) > 0)
             return lost + (head < word and self.heads[head] == NOWHERE and head != self.stack[-1])
         # The top word can no longer take a dependent from the buffer, nor any other head.
         word, head = self.stack[-1], gold.heads[self.stack[-1]]
-        lost = sum([child >= self.next for child in gold.children[word]])
+        for child in gold.children[word]:
+            lost += child >= self.next
         if head == self.root:
             reachable = len(self.stack) == 1
         else:
