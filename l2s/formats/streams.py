@@ -61,6 +61,12 @@ def blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
         yield Block(text, line, separator, leading)
 
 
+def lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
+    """Stream the lines of a file, with their ends, which only the last can lack."""
+    for chunk in _whole_lines(path, encoding):
+        yield from io.StringIO(chunk, newline="\n")
+
+
 @contextmanager
 def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
     """Open `path` for text with LF line ends. A file is replaced only if the block succeeds."""

@@ -1,0 +1,203 @@
+"""CoNLL-style column files: one token a line and blank lines between sentences, read and written without loss."""
+
+import re
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
+
+from l2s.errors import FormatError
+from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
+
+DOCSTART = "-DOCSTART-"
+_SPACE = " \t\v\f"
+_CELL = re.compile(f"[^{_SPACE}]+")
+_BEFORE_DOCSTART = re.compile(f"(?<=\n)(?={DOCSTART})")
+_METADATA = re.compile(r"# [^\t=]+ = ")
+
+
+class Shape(NamedTuple):
+    """What every row of a file must look like."""
+
+    separator: str
+    width: int
+    line: int  # of the row that set the shape
+
+    @classmethod
+    def of(cls, row: str, line: int) -> "Shape":
+        row = row.strip(_SPACE)
+        separator = " " if " " in row and "\t" not in row else "\t"
+        return cls(separator, len(row.split("\t") if separator == "\t" else _CELL.findall(row)), line)
+
+    def split(self, row: str) -> list[str]:
+        if self.separator == " " or self.width == 1:
+            return _CELL.findall(row)
+        return [cell.strip(" ") for cell in row.rstrip(_SPACE).split("\t")]
+
+
+class Sentence:
+    """One sentence. Its words and columns leave out comments and -DOCSTART- lines; its text keeps them.
+
+    Columns are counted from 1, and None is the last.
+    """
+
+    __slots__ = ("_block", "_cells", "_lines", "_rows", "_shape", "_source", "_word_column", "words")
+
+    def __init__(self, block: Block, shape: Shape, source: str = "<sentence>", word_column: int = 1) -> None:
+        self._block, self._shape, self._source, self._word_column = block, shape, source, word_column
+        self._lines = lines = block.lines
+        self._rows: Sequence[int] = range(len(lines))  # which lines are tokens
+        if "#" in block.text or DOCSTART in block.text:
+            self._rows = _token_rows(lines, shape)
+            lines = [lines[row] for row in self._rows]
+        self._cells = self._split(lines)  # row after row
+        self.words: list[str] = self.column(word_column)
+        if not all(self.words):
+            raise FormatError(f"{self.where(self.words.index(''))}: the word is empty; fill in column {word_column}")
+
+    @classmethod
+    def from_words(cls, words: Sequence[str]) -> "Sentence":
+        """A sentence of one column. Every word is a token, whatever it begins with."""
+        sentence = cls(Block("_\n" * len(words), 1, "\n"), Shape("\t", 1, 1))
+        sentence._lines, sentence._cells, sentence.words = list(words), list(words), list(words)
+        return sentence
+
+    @property
+    def width(self) -> int:
+        """How many columns each row has."""
+        return self._shape.width
+
+    def column(self, number: int | None = None) -> list[str]:
+        """Each word's value in a column."""
+        number = self.width if number is None else number
+        if self._rows and not 1 <= number <= self.width:
+            raise FormatError(
+                f"{self.where()}: there is no column {number}, as the rows have {self.width}; "
+                "check --word-column and --tag-column, which count from 1"
+            )
+        return self._cells[number - 1 :: self.width]
+
+    def labels(self, number: int | None = None) -> list[str]:
+        """Each word's value in a column that must hold tags."""
+        values = self.column(number)
+        if values and (number or self.width) == self._word_column:
+            cure = "use a file with a column of tags" if self.width == 1 else "name theirs with --tag-column"
+            raise FormatError(f"{self.where()}: column {self._word_column} holds the words, not tags; {cure}")
+        if not all(values):
+            raise FormatError(f"{self.where(values.index(''))}: the tag is empty; fill in column {number}")
+        return values
+
+    def append(self, values: Sequence[str]) -> None:
+        """Add a last column, with one value for each word. A -DOCSTART- row repeats its own last value."""
+        shape, lines = self._shape, self._lines
+        if len(values) != len(self.words):
+            raise FormatError(f"{self.where()}: {len(values)} values for {len(self.words)} words; give one for each")
+        forbidden = {shape.separator, "\t", "\n", "\r"}
+        if not all(values) or not forbidden.isdisjoint("".join(values)):
+            bad = next(i for i, value in enumerate(values) if not value or not forbidden.isdisjoint(value))
+            raise FormatError(
+                f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as a column; "
+                "a value must not be empty, or hold the file's separator or a line break"
+            )
+        added = dict(zip(self._rows, values, strict=True))
+        if lines[0].startswith(DOCSTART) and len(cells := shape.split(lines[0])) == shape.width > 1:
+            added.setdefault(0, cells[-1])
+        for row, value in added.items():
+            lines[row] = lines[row].rstrip(_SPACE) + shape.separator + value
+        columns = [self._cells[index :: shape.width] for index in range(shape.width)]
+        self._cells = list(chain.from_iterable(zip(*columns, values, strict=True)))
+        self._shape = shape._replace(width=shape.width + 1)
+
+    def where(self, word_index: int = 0) -> str:
+        """The place of a word, counted from 0, as `file:line`."""
+        return f"{self._source}:{self._block.line + (self._rows[word_index] if self._rows else 0)}"
+
+    def __str__(self) -> str:
+        block = self._block
+        return block.leading + "\n".join(self._lines) + "\n" * block.text.endswith("\n") + block.separator
+
+    def __repr__(self) -> str:
+        return f"<Sentence at {self.where()}: {reprlib.repr(self.words)}>"
+
+    def _split(self, rows: list[str]) -> list[str]:
+        separator, width, first = self._shape
+        text = separator.join(rows)
+        cells = text.split(separator)
+        tidy = all(cells) and ("\t" if separator == " " else " ") not in text
+        if tidy and set(map(str.count, rows, repeat(separator))) == {width - 1}:
+            return cells
+        cells = []
+        for index, row in enumerate(map(self._shape.split, rows)):
+            if len(row) != width:
+                kind = "space" if separator == " " else "tab"
+                raise FormatError(
+                    f"{self.where(index)}: expected {width} {kind}-separated columns as on line {first}, found "
+                    f"{len(row)}; mend the row, or give --format if this is not a column file"
+                )
+            cells += row
+        return cells
+
+
+def read(path: StrPath, encoding: str | None = None, word_column: int = 1) -> Iterator[Sentence]:
+    """Stream the sentences of a file. Comments or -DOCSTART- alone are a sentence with no words."""
+    source = display_name(path)
+    shape, pieces = _find_shape(chain.from_iterable(map(_by_document, blocks(path, encoding))))
+    for block in pieces:
+        yield Sentence(block, shape, source, word_column)
+
+
+def write(path: StrPath, sentences: Iterable[Sentence], encoding: str | None = None) -> None:
+    """Write sentences, each with the blank lines that it had. They may be streaming from the same file."""
+    with writing(path, encoding) as stream:
+        stream.writelines(map(str, sentences))
+
+
+def _by_document(block: Block) -> Iterator[Block]:
+    """A -DOCSTART- line ends a sentence even with no blank line before it."""
+    while DOCSTART in block.text and (match := _BEFORE_DOCSTART.search(block.text)):
+        head, rest = block.text[: match.start()], block.text[match.start() :]
+        yield Block(head, block.line, "", block.leading)
+        block = Block(rest, block.line + head.count("\n"), block.separator)
+    yield block
+
+
+def _find_shape(pieces: Iterator[Block]) -> tuple[Shape, Iterator[Block]]:
+    """The shape of the first line that can only be a token, and all of the blocks again."""
+    seen, shape = [], Shape("\t", 1, 1)
+    for block in pieces:
+        seen.append(block)
+        for number, line in enumerate(block.lines, block.line):
+            if not line.startswith(("#", DOCSTART)):
+                return Shape.of(line, number), chain(seen, pieces)
+            if not line.startswith(("# ", DOCSTART)):
+                shape = Shape.of(line, number)
+    return shape, iter(seen)
+
+
+def _token_rows(lines: list[str], shape: Shape) -> list[int]:
+    rows: list[int] = []
+    for row, line in enumerate(lines):
+        if line.startswith("#"):
+            # Among tokens, a short row such as `#topic` has been cut; only `# ` opens a comment there.
+            if (not rows or line.startswith("# ")) and _is_comment(line, lines, shape):
+                continue
+        elif line.startswith(DOCSTART):
+            continue
+        rows.append(row)
+    return rows
+
+
+def _is_comment(line: str, lines: list[str], shape: Shape) -> bool:
+    """Whether a line that begins with `#` is unlike the rows around it."""
+    cells = shape.split(line)
+    if len(cells) != shape.width or _METADATA.match(line):
+        return True
+    if cells[0] != "#" or shape.separator == "\t":
+        return cells[0].startswith("# ")
+    # `# newdoc` and `# O` both have two columns, but only one of them ends as the rows do.
+    ends = [shape.split(other)[-1] for other in lines if not other.startswith("#")]
+    return _is_prose(cells[-1]) and not any(map(_is_prose, ends))
+
+
+def _is_prose(cell: str) -> bool:
+    return cell[0].islower() or cell[0].isdigit()
