@@ -1,0 +1,131 @@
+"""Entity typing and relation extraction, over given mentions.
+
+An item is `(words, mentions)`, with each mention as `(start, end)`. Its labels and output are `(types, relations)`: a
+type for each mention, and `(head, tail, type)` for each relation, where head and tail count mentions from 0.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from l2s.errors import L2SError
+from l2s.metrics import by_label, f_scores
+from l2s.search.search import Search
+from l2s.task import task
+from l2s.tasks.relation_features import Mention, Text
+
+Relation = tuple[int, int, str]
+Labels = tuple[Sequence[str], Sequence[Relation]]
+Link = tuple[str, bool]  # a relation's type, and whether its head is the earlier of the pair
+
+UNRELATED: Link = ("", False)
+RELATED_WEIGHT = 2.0  # most pairs are unrelated, and F1 gives no credit for those
+
+
+class Item(NamedTuple):
+    text: Text
+    types: Sequence[str | None]
+    links: dict[tuple[int, int], list[Link]]  # the gold links of each related pair
+
+
+def constraints(X: list[Any], y: list[Labels] | None) -> dict[tuple[str, str], list[Link]]:
+    """For each two types in order, the links that training saw between such mentions, in either order."""
+    if y is None:
+        raise L2SError("the labels are missing: give y, with (types, relations) for each item")
+    seen: dict[tuple[str, str], set[Link]] = {}
+    for item, ((_, mentions), (types, related)) in enumerate(zip(X, y, strict=True)):
+        if fault := _fault(len(mentions), types, related):
+            raise L2SError(f"item {item}: {fault}")
+        for head, tail, kind in related:
+            seen.setdefault((types[head], types[tail]), set()).add((kind, True))
+            seen.setdefault((types[tail], types[head]), set()).add((kind, False))
+    return {pair: [UNRELATED, *sorted(links)] for pair, links in seen.items()}
+
+
+def prepare(x: tuple[Sequence[str], Sequence[Mention]], y: Labels | None) -> Item:
+    words, mentions = x
+    for start, end in mentions:
+        if not 0 <= start < end <= len(words):
+            raise L2SError(f"the mention {(start, end)} is not a span of {len(words)} words; give (start, last + 1)")
+    if y is None:
+        return Item(Text(words, mentions), [None] * len(mentions), {})
+    if fault := _fault(len(mentions), *y):
+        raise L2SError(fault)
+    links: dict[tuple[int, int], list[Link]] = {}
+    for head, tail, kind in dict.fromkeys(map(tuple, y[1])):
+        links.setdefault((min(head, tail), max(head, tail)), []).append((kind, head < tail))
+    return Item(Text(words, mentions), y[0], links)
+
+
+def relation_scores(gold: Sequence[Labels], predicted: Sequence[Labels]) -> dict[str, Any]:
+    """Micro-averaged F1 of the mentions' types, and of the relations, which need the right type and direction."""
+    entities = [{(i, *each) for i, (types, _) in enumerate(y) for each in enumerate(types)} for y in (gold, predicted)]
+    links = [{(i, *each) for i, (_, related) in enumerate(y) for each in related} for y in (gold, predicted)]
+    (entity_f1, entity_table), (relation_f1, relation_table) = _compare(*entities), _compare(*links)
+    return {"entity_f1": entity_f1, "relation_f1": relation_f1, "entities": entity_table, "relations": relation_table}
+
+
+@task(
+    prepare=prepare,
+    setup=constraints,
+    history=0,
+    metrics=relation_scores,
+    defaults={"algorithm": "dagger", "epochs": 10},
+)
+def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
+    """Type each mention from left to right, then link each pair as its types allow, the nearest pairs first."""
+    text = item.text
+    types: list[str] = []
+    for i, gold in enumerate(item.types):
+        previous = [f"previous={types[-1]}", f"previous={types[-1]} {text.between(i - 1, i)}"] if i else []
+        types.append(search.predict([text.mentions[i], *previous], gold, learner="type"))
+        search.loss(types[i] != gold)
+
+    found: list[Relation] = []
+    for first, second in _pairs(len(types)):
+        link, golds = UNRELATED, item.links.get((first, second), [])
+        if allowed := search.setup.get((types[first], types[second])):
+            # After a wrong type the gold link may be out of reach, and then the best is to add none.
+            best = [each for each in golds if each in allowed] or [UNRELATED]
+            features = [text.pair(first, second), *_context(first, second, types, found)]
+            oracle = None if item.types[first] is None else best
+            link = search.predict(features, oracle, allowed, learner="link", weight=RELATED_WEIGHT if golds else 1.0)
+        if link != UNRELATED:
+            kind, forward = link
+            found.append((first, second, kind) if forward else (second, first, kind))
+        search.loss(len(set(golds) ^ ({link} - {UNRELATED})))
+    return types, sorted(found)
+
+
+def _pairs(count: int) -> Iterator[tuple[int, int]]:
+    return ((first, first + distance) for distance in range(1, count) for first in range(count - distance))
+
+
+def _context(first: int, second: int, types: list[str], found: list[Relation]) -> list[str]:
+    """Features of the decisions so far: the types in and around a pair, and the relations that touch it."""
+    pair, inner = f"{types[first]} {types[second]}", types[first + 1 : second]
+    features = [f"types={pair}", f"inner={pair} {inner if len(inner) < 3 else 'many'}"]
+    features += [f"skips={pair} {kind}" for kind in sorted(set(inner))]
+    features += [f"outer left={pair} {types[:first][-1:]}", f"outer right={pair} {types[second + 1 :][:1]}"]
+    features += [f"rivals={pair} {min(types.count(types[first]), 3)} {min(types.count(types[second]), 3)}"]
+    ties: list[list[tuple[int, str]]] = []  # for each of the two, its partners and its role towards them
+    for place, mention in enumerate((first, second)):
+        ties.append([(tail, f"{kind}>") for head, tail, kind in found if head == mention])
+        ties[place] += [(head, f"{kind}<") for head, tail, kind in found if tail == mention]
+        features += [f"role={pair} {place} {role}" for _, role in ties[place]]
+    features += [f"chain={one} {other}" for via, one in ties[0] for partner, other in ties[1] if via == partner]
+    return [*features, f"found={min(len(found), 2)}"]
+
+
+def _compare(gold: set[Any], predicted: set[Any]) -> tuple[float, dict[Any, Any]]:
+    """The F1 and the table of two sets of tuples that each end in a label."""
+    sides = gold, predicted, gold & predicted
+    return f_scores(*map(len, sides))["f1"], by_label(*([each[-1] for each in side] for side in sides))
+
+
+def _fault(count: int, types: Sequence[str], related: Sequence[Relation]) -> str | None:
+    if len(types) != count:
+        return f"{len(types)} types for {count} mentions; give one for each"
+    for head, tail, kind in related:
+        if head == tail or head not in range(count) or tail not in range(count) or not kind:
+            return f"the relation {(head, tail, kind)} needs a type and two of the {count} mentions, counted from 0"
+    return None

@@ -1,0 +1,88 @@
+"""The features of mentions and of pairs of them. They read words alone, in any language."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from l2s.features import Example
+
+Mention = tuple[int, int]
+_MARGIN = 3
+_RUNS = re.compile(r"(.)\1+")
+
+
+class Text:
+    """A sentence and its mentions. Each one's features are computed once."""
+
+    def __init__(self, words: Sequence[str], mentions: Sequence[Mention]) -> None:
+        words = ["<s>"] * _MARGIN + list(words) + ["</s>"] * _MARGIN
+        self._spans = [(start + _MARGIN, end + _MARGIN) for start, end in mentions]
+        self._words, self._shapes = words, [_shape(word) for word in words]
+        self._lower = [word.casefold() for word in words]
+        self._masked = self._lower.copy()  # a mention is one "@", and then empty strings
+        for start, end in self._spans:
+            self._masked[start:end] = ["@"] + [""] * (end - start - 1)
+        self._pairs: dict[tuple[int, int], Example] = {}
+        self.mentions = [Example(self._mention(*span)) for span in self._spans]
+
+    def between(self, first: int, second: int) -> str:
+        """The few words between two mentions, or else only that they are far apart."""
+        words = self._gap(first, second)
+        return " ".join(words) if len(words) <= 3 else "far"
+
+    def pair(self, first: int, second: int) -> Example:
+        if (first, second) not in self._pairs:
+            self._pairs[first, second] = Example(self._pair(first, second))
+        return self._pairs[first, second]
+
+    def _gap(self, first: int, second: int) -> list[str]:
+        (_, start), (end, _) = sorted([self._spans[first], self._spans[second]])
+        return [word for word in self._masked[start:end] if word]
+
+    def _mention(self, start: int, end: int) -> list[str]:
+        lower, shapes, masked = self._lower, self._shapes, self._masked
+        shape, last = " ".join(shapes[start:end]), end - 1
+        features = [f"name={' '.join(lower[start:end])}", f"shape={shape}", f"length={min(end - start, 5)}"]
+        features += [f"first={lower[start]}", f"last={lower[last]}"]
+        features += [f"first shape={shapes[start]}", f"last shape={shapes[last]}"]
+        features += [f"ending={lower[last][-size:]}" for size in (1, 2, 3, 4)]
+        for i in range(start, end):
+            features += [f"word={lower[i]}", f"word shape={shapes[i]}", f"size={shapes[i]} {min(len(lower[i]), 9)}"]
+            marked = f"<{lower[i]}>"
+            features += [f"gram={marked[at : at + n]}" for n in (3, 4) for at in range(len(marked) - n + 1)]
+        for side, near, far in (("left", start - 1, start - 2), ("right", end, end + 1)):
+            features += [f"{side}={lower[near]}", f"{side} shape={shapes[near]}", f"{side} far={lower[far]}"]
+            features += [f"{side} two={masked[near]} {masked[far]}", f"{side} ending={lower[near][-2:]}"]
+            features += [f"{side} shapes={shapes[near]} {shapes[far]}", f"{side} with={lower[near]} {shape}"]
+        features += [f"around={lower[start - 1]} {lower[end]}", f"shapes={shapes[start - 1]} {shape} {shapes[end]}"]
+        features += [f"before={word}" for word in masked[start - _MARGIN : start]]
+        features += [f"after={word}" for word in masked[end : end + _MARGIN]]
+        return list(dict.fromkeys(features))
+
+    def _pair(self, first: int, second: int) -> list[str]:
+        lower, masked, gap = self._lower, self._masked, self._gap(first, second)
+        (start, middle), (resume, end) = sorted([self._spans[first], self._spans[second]])
+        distance, skipped = len(gap).bit_length(), min(gap.count("@"), 4)
+        outline = _RUNS.sub(r"\1", "".join("w" if word[0].isalnum() else word[0] for word in gap))
+        features = [f"distance={distance}", f"skipped={skipped}", f"both={distance} {skipped}", f"outline={outline}"]
+        features += [f"gap={' '.join(gap)}", f"opens={gap[:1]}", f"closes={gap[-1:]}", f"ends={gap[:1]} {gap[-1:]}"]
+        features += [f"opens two={gap[:2]}", f"closes two={gap[-2:]}"]
+        features += [f"outline opens={outline[:3]}", f"outline closes={outline[-3:]}"]
+        features += [f"between={word[:5]}" for word in gap]
+        features += [f"bigram={left} {right}" for left, right in pairwise(gap) if len(gap) <= 8]
+        features += [f"late={word[:5]}" for word in gap[-4:]] + [f"early={word[:5]}" for word in gap[:4]]
+        features += [f"before={word[:5]}" for word in masked[start - _MARGIN : start]]
+        features += [f"after={word[:5]}" for word in masked[end : end + _MARGIN]]
+        features += [f"left={lower[start - 1]}", f"right={lower[end]}"]
+        features += [f"left outline={lower[start - 1]} {outline}", f"right outline={lower[end]} {outline}"]
+        for name, (begin, stop) in (("first", (start, middle)), ("second", (resume, end))):
+            features += [f"{name}={word}" for word in lower[begin:stop]]
+            features += [f"{name} shape={' '.join(self._shapes[begin:stop])}"]
+        features += [f"names={lower[middle - 1]} {lower[end - 1]}", f"same={lower[middle - 1] == lower[end - 1]}"]
+        features += [f"mentions={min(len(self._spans), 6)}"]
+        return list(dict.fromkeys(features))
+
+
+def _shape(word: str) -> str:
+    classes = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word)
+    return _RUNS.sub(r"\1\1", "".join(classes))
