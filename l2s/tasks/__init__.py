@@ -2,8 +2,9 @@
 
 from l2s.tasks.entities import ner
 from l2s.tasks.parsing import parse
+from l2s.tasks.relation_extraction import relations
 from l2s.tasks.tagging import pos
 
-BUNDLED = {each.name: each for each in (pos, ner, parse)}
+BUNDLED = {each.name: each for each in (pos, ner, parse, relations)}
 
-__all__ = ["BUNDLED", "ner", "parse", "pos"]
+__all__ = ["BUNDLED", "ner", "parse", "pos", "relations"]
