@@ -6,13 +6,15 @@ import sys
 import click
 
 from l2s.cli.commands import commands
+from l2s.cli.tasks import blaming_user_code
 from l2s.errors import L2SError
 
 
 def main() -> None:
     """Run the command line. A user's mistake is one line on standard error."""
     try:
-        commands.main(prog_name="l2s", standalone_mode=False)
+        with blaming_user_code():
+            commands.main(prog_name="l2s", standalone_mode=False)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         sys.exit(error.format_message())

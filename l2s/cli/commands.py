@@ -2,17 +2,37 @@
 
 import json
 import os
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 import l2s
 from l2s.algorithms import ALGORITHMS
-from l2s.cli import corpus, report
-from l2s.formats import conllu
+from l2s.cli import corpus, demo, report, tasks
+from l2s.cli.adapters import as_tags
+from l2s.cli.layout import Layout, given
+from l2s.cli.routes import FORMATS, Router
+from l2s.formats.streams import writing
 
-encoding_option = click.option("--encoding", help="The encoding of the text files.  [default: UTF-8]")
 model_argument = click.argument("model_path", metavar="MODEL")
+task_option = click.option("--task", metavar="FILE.py:FUNCTION", help="The task of a model of your own.")
+tag_column_option = click.option(
+    "--tag-column", type=click.IntRange(1), metavar="N", help="The tags' column in a column file.  [default: last]"
+)
+FILE_OPTIONS = [
+    click.option("--format", type=click.Choice(FORMATS), help="By default the file's name decides."),
+    click.option("--encoding", help="The encoding of the text files.  [default: UTF-8]"),
+    click.option("--column", type=click.Choice(["upos", "xpos"]), help="A tagger's column in CoNLL-U."),
+    click.option("--word-column", type=click.IntRange(1), metavar="N", help="The words' column in a column file."),
+    click.option("--gold-tags", is_flag=True, help="The parser reads the file's tags, and has no tagger."),
+]
+
+
+def file_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(FILE_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.group()
@@ -21,63 +41,89 @@ def commands() -> None:
     """Learning to search: train a structured predictor, run it and score it."""
 
 
-@commands.command()
-def demo() -> None:
-    """Train a tagger on a small built-in sample, score it and show its work."""
-    X, y = corpus.labelled(l2s.datasets.sample("train"), None, "upos")
-    test = corpus.labelled(l2s.datasets.sample("test"), None, "upos")
-    model = l2s.Model(l2s.tasks.pos, progress=False).fit(X, y)
-    print(f"Trained on {len(X)} model-labelled sentences; accuracy {model.evaluate(*test)['accuracy']:.3f}.\n")
-    for words, tags in zip(test[0][:3], model.predict(test[0][:3]), strict=True):
-        print(" ".join(f"{word}/{tag}" for word, tag in zip(words, tags, strict=True)))
+@commands.command("demo")
+def show_demo() -> None:
+    """Train on a small built-in sample, and show tags, entities and a tree."""
+    for line in demo.lines():
+        print(line, flush=True)
 
 
 @commands.command()
-@click.argument("task", type=click.Choice(["pos"]), metavar="TASK")
+@click.argument("task")
 @click.argument("train_path", metavar="TRAIN")
 @click.option("--dev", metavar="DEV", help="Score this file after each epoch, and keep the best epoch.")
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
 @click.option("--algorithm", help=f"One of {', '.join(ALGORITHMS)}.")
 @click.option("--epochs", type=int, help="Passes over the training data.")
 @click.option("--seed", type=int, default=0)
-@click.option("--column", type=click.Choice(["upos", "xpos"]), default="upos", help="The tags to learn.")
-@encoding_option
+@file_options
+@tag_column_option
 def train(
     task: str,
     train_path: str,
     dev: str | None,
     output: str,
-    column: str,
+    algorithm: str | None,
+    epochs: int | None,
+    seed: int,
     encoding: str | None,
-    **settings: Any,
+    **options: Any,
 ) -> None:
-    """Train TASK on the file TRAIN."""
-    model = l2s.Model(l2s.tasks.BUNDLED[task], progress=True, **settings)
+    """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations or FILE.py:FUNCTION."""
+    model = l2s.Model(tasks.named(task), algorithm, epochs, seed, progress=True)
     if not os.path.isdir(os.path.dirname(output) or ".") or os.path.isdir(output):
         raise l2s.L2SError(f"cannot save the model as {output}: name a file in a folder that exists")
-    model.notes["column"] = column
-    X, y = corpus.labelled(train_path, encoding, column)
-    model.fit(X, y, dev=None if dev is None else corpus.labelled(dev, encoding, column)).save(output)
+    if not model.task.bundled and model.task.prepare is None:
+        raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
+    adapter = Router(model.task, Layout(), given(options)).for_labelled(train_path)
+    router = Router(model.task, adapter.layout, given(options))
+    X, y = corpus.labelled(adapter, train_path, encoding)
+    model.notes.update(adapter.layout.notes())
+    model.fit(X, y, dev=None if dev is None else corpus.labelled(router.for_labelled(dev), dev, encoding))
+    if not model.task.bundled:
+        _own_tags(model, X[:1])
+    model.save(output)
 
 
 @commands.command()
 @model_argument
 @click.argument("input_path", metavar="INPUT")
 @click.option("-o", "--output", default="-", help="Where to write.  [default: standard output]")
-@encoding_option
-def predict(model_path: str, input_path: str, output: str, encoding: str | None) -> None:
+@task_option
+@file_options
+def predict(
+    model_path: str, input_path: str, output: str, task: str | None, encoding: str | None, **options: Any
+) -> None:
     """Write INPUT back with MODEL's predictions filled in. INPUT may be -."""
-    model = l2s.load(model_path)
-    conllu.write(output, corpus.annotated(model, conllu.read(input_path, encoding)), encoding)
+    model, router = _load(model_path, task, options)
+    adapter = router.for_input(input_path, encoding)
+    with writing(output, encoding) as stream:
+        stream.writelines(corpus.annotated(model, adapter, input_path, encoding))
 
 
 @commands.command()
 @model_argument
 @click.argument("gold")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
-@encoding_option
-def evaluate(model_path: str, gold: str, as_json: bool, encoding: str | None) -> None:
+@task_option
+@file_options
+@tag_column_option
+def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encoding: str | None, **options: Any) -> None:
     """Score MODEL on the labelled file GOLD."""
-    model = l2s.load(model_path)
-    scores = model.evaluate(*corpus.labelled(gold, encoding, model.notes.get("column", "upos")))
+    model, router = _load(model_path, task, options)
+    X, y = corpus.labelled(router.for_labelled(gold), gold, encoding)
+    scores = {} if model.task.bundled else l2s.metrics.tag_scores(y, _own_tags(model, X))
+    scores |= model.evaluate(X, y)
     print(json.dumps(scores) if as_json else report.scores_text(scores))
+
+
+def _load(path: str, task: str | None, options: dict[str, Any]) -> tuple[l2s.Model, Router]:
+    model = l2s.load(path, None if task is None else tasks.named(task))
+    layout = Layout.of(model)
+    if options["gold_tags"] and not layout.gold_tags:
+        raise l2s.L2SError(f"--gold-tags does not apply: {path} is not a parser that was trained with it")
+    return model, Router(model.task, layout, given(options))
+
+
+def _own_tags(model: l2s.Model, X: list[Any]) -> list[Any]:
+    return list(map(as_tags, model.predict(X), X))

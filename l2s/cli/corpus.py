@@ -1,21 +1,35 @@
-"""Between files and a task's X and y."""
+"""Whole files: their items and labels, or their text with predictions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
+from l2s.cli.adapters import Adapter
 from l2s.errors import FormatError
-from l2s.formats import conllu
 from l2s.formats.streams import StrPath, display_name
 from l2s.model import Model
 
+BATCH = 256  # sentences
 
-def labelled(path: StrPath, encoding: str | None, column: str) -> tuple[list[list[str]], list[list[str]]]:
-    pairs = [(each.words, each.labels(column)) for each in conllu.read(path, encoding) if each.words]
-    if not pairs:
+
+def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> tuple[list[Any], list[Any]]:
+    X, y, first = [], [], None
+    for sentence in adapter.read(path, encoding):
+        if sentence.words:
+            first = first or sentence
+            X.append(adapter.item(sentence))
+            y.append(adapter.labels(sentence))
+    if not X:
         raise FormatError(f"{display_name(path)}: there are no sentences in it")
-    return [words for words, _ in pairs], [tags for _, tags in pairs]
+    adapter.review(first, y)
+    return X, y
 
 
-def annotated(model: Model, sentences: Iterable[conllu.Sentence]) -> Iterator[conllu.Sentence]:
-    for sentence in sentences:
-        sentence.fill(model.notes.get("column", "upos"), model.predict([sentence.words])[0])
-        yield sentence
+def annotated(model: Model, adapter: Adapter, path: StrPath, encoding: str | None = None) -> Iterator[str]:
+    """The text of each batch of sentences, with the model's predictions."""
+    sentences = adapter.read(path, encoding)
+    while batch := list(islice(sentences, BATCH)):
+        outputs = iter(model.predict([adapter.item(sentence) for sentence in batch if sentence.words]))
+        for sentence in batch:
+            adapter.fill(sentence, next(outputs) if sentence.words else [])
+        yield "".join(map(str, batch))

@@ -1,0 +1,34 @@
+"""The options that say where a task's words and labels are in a file."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from l2s.model import Model
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a model remembers of the files that it was trained on."""
+
+    format: str | None = None
+    column: str = "upos"
+    word_column: int = 1
+    tag_column: int | None = None  # None is the last
+    gold_tags: bool = False
+
+    @classmethod
+    def of(cls, model: Model) -> "Layout":
+        """A model that was saved from Python has no notes, but a parser still knows whether it reads tags."""
+        noted = {each.name: model.notes[each.name] for each in fields(cls) if each.name in model.notes}
+        if model.task.bundled and model.task.name == "parse":
+            noted["gold_tags"] = model.setup["reads_tags"]
+        return cls(**noted)
+
+    def notes(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The layout options that the user typed."""
+    return {each.name: options[each.name] for each in fields(Layout) if options.get(each.name)}
