@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from l2s.errors import L2SError
+from l2s.learners import Linear
 from l2s.metrics import by_label, f_scores
 from l2s.search.search import Search
 from l2s.task import task
@@ -18,7 +19,6 @@ Labels = tuple[Sequence[str], Sequence[Relation]]
 Link = tuple[str, bool]  # a relation's type, and whether its head is the earlier of the pair
 
 UNRELATED: Link = ("", False)
-RELATED_WEIGHT = 2.0  # most pairs are unrelated, and F1 gives no credit for those
 
 
 class Item(NamedTuple):
@@ -51,7 +51,7 @@ def prepare(x: tuple[Sequence[str], Sequence[Mention]], y: Labels | None) -> Ite
     if fault := _fault(len(mentions), *y):
         raise L2SError(fault)
     links: dict[tuple[int, int], list[Link]] = {}
-    for head, tail, kind in dict.fromkeys(map(tuple, y[1])):
+    for head, tail, kind in y[1]:
         links.setdefault((min(head, tail), max(head, tail)), []).append((kind, head < tail))
     return Item(Text(words, mentions), y[0], links)
 
@@ -69,7 +69,7 @@ def relation_scores(gold: Sequence[Labels], predicted: Sequence[Labels]) -> dict
     setup=constraints,
     history=0,
     metrics=relation_scores,
-    defaults={"algorithm": "dagger", "epochs": 10},
+    defaults={"algorithm": "dagger", "epochs": 15, "learner": Linear(rate=0.5, margin=5, dropout=0.3)},
 )
 def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
     """Type each mention from left to right, then link each pair as its types allow, the nearest pairs first."""
@@ -88,7 +88,7 @@ def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
             best = [each for each in golds if each in allowed] or [UNRELATED]
             features = [text.pair(first, second), *_context(first, second, types, found)]
             oracle = None if item.types[first] is None else best
-            link = search.predict(features, oracle, allowed, learner="link", weight=RELATED_WEIGHT if golds else 1.0)
+            link = search.predict(features, oracle, allowed, learner="link")
         if link != UNRELATED:
             kind, forward = link
             found.append((first, second, kind) if forward else (second, first, kind))

@@ -1,0 +1,70 @@
+import pytest
+
+import l2s
+from l2s.formats import conll04
+from l2s.tasks import relations
+from l2s.tasks.relation_extraction import relation_scores
+
+PAIRS = [(person, place) for person in ("Ann", "Bob", "Eve") for place in ("Oslo", "Lima", "Rome")]
+ENDS = [(0, 1), (2, 3)]
+ITEMS = [
+    *((([who, "inhabits", where], ENDS), (["Peop", "Loc"], [(0, 1, "Live_In")])) for who, where in PAIRS),
+    *((([where, "houses", who], ENDS), (["Loc", "Peop"], [(1, 0, "Live_In")])) for who, where in PAIRS),
+    *((([who, "dislikes", where], ENDS), (["Peop", "Loc"], [])) for who, where in PAIRS),
+    ((["Nothing"], []), ([], [])),
+]
+X, Y = map(list, zip(*ITEMS, strict=True))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return l2s.Model(relations).fit(X, Y)
+
+
+@pytest.mark.parametrize("algorithm", ["dagger", "lols"])
+def test_it_learns_types_and_directions_and_is_saved(algorithm, tmp_path):
+    l2s.Model(relations, algorithm).fit(X, Y).save(tmp_path / "model")
+    assert l2s.load(tmp_path / "model").predict(X) == Y
+
+
+def test_types_rule_out_relations_that_training_never_saw(model):
+    assert set(model.setup) == {("Peop", "Loc"), ("Loc", "Peop")}
+    assert model.predict([(["Ann", "inhabits", "Bob"], ENDS)]) == [(["Peop", "Peop"], [])]
+
+
+def test_the_loss_counts_wrong_types_and_missed_and_spurious_relations(model):
+    assert model.evaluate(X[:1], [(["Org", "Loc"], [(1, 0, "Owns")])])["loss"] == 3
+
+
+def test_a_wrong_type_also_costs_the_relation_that_it_rules_out(model):
+    assert model.trace(X[0], Y[0])[0].costs == {"Peop": 0, "Loc": 2}
+
+
+def test_a_relation_needs_its_type_and_direction():
+    gold = [(["A", "B", "B"], [(0, 1, "r"), (0, 2, "r"), (1, 2, "s")])]
+    scores = relation_scores(gold, [(["A", "A", "B"], [(0, 1, "r"), (2, 0, "r")])])
+    assert (scores["entity_f1"], scores["relation_f1"]) == (2 / 3, 0.4)
+    assert scores["relations"]["r"] == {"precision": 0.5, "recall": 0.5, "f1": 0.5, "count": 2}
+
+
+@pytest.mark.parametrize(
+    "mentions, labels, message",
+    [
+        ([(0, 9)], (["Loc"], []), "not a span"),
+        (ENDS, (["Loc"], []), "1 types for 2 mentions"),
+        (ENDS, (["Loc", "Loc"], [(0, 2, "r")]), "two of the 2 mentions"),
+    ],
+)
+def test_a_mistake_names_its_item(mentions, labels, message):
+    with pytest.raises(l2s.L2SError, match=f"item 1: .*{message}"):
+        l2s.Model(relations).fit([X[0], (X[0][0], mentions)], [Y[0], labels])
+
+
+def test_conll04(data):
+    def read(split):
+        sentences = list(conll04.read(data / f"conll04/{split}.json.gz"))
+        return [(s.words, s.mentions) for s in sentences], [(s.types, s.relations) for s in sentences]
+
+    scores = l2s.Model(relations).fit(*read("train")).evaluate(*read("dev"))
+    assert scores["entity_f1"] > 0.9
+    assert scores["relation_f1"] > 0.65
