@@ -1,0 +1,34 @@
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def score(name, *arguments):
+    return float(subprocess.check_output([sys.executable, EXAMPLES / f"{name}.py", *arguments]).split()[-1])
+
+
+def test_easy_first():
+    assert score("easy_first") > 0.9
+
+
+def test_ocr(tmp_path):
+    rng, rows = random.Random(0), []
+    glyphs = {letter: [rng.random() < 0.3 for _ in range(128)] for letter in "abc"}
+    for word in range(50):
+        for position, letter in enumerate(rng.choices("abc", k=3), 1):
+            pixels = [int(pixel != (rng.random() < 0.05)) for pixel in glyphs[letter]]
+            following = -1 if position == 3 else len(rows) + 2
+            rows.append([len(rows) + 1, letter, following, word, position, word % 10, *pixels, "\n"])
+    (tmp_path / "letter.data").write_text("".join("\t".join(map(str, row)) for row in rows))
+    assert score("ocr", tmp_path / "letter.data") > 0.9
+
+
+def test_relations(tmp_path):
+    record = {"tokens": ["Ann", "of", "Oslo"], "tags": ["U-Peop", "O", "U-Loc"]}
+    record["relations"] = [{"head": 0, "tail": 1, "type": "Live_In"}]
+    (tmp_path / "data.json").write_text(json.dumps([record] * 3))
+    assert score("relations", tmp_path / "data.json", tmp_path / "data.json") == 1
