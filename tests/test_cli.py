@@ -2,11 +2,13 @@ import gzip
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import conllu
 import pytest
 
 import l2s
+from l2s.cli import main
 
 TRAIN, TEST = l2s.datasets.sample("train"), l2s.datasets.sample("test")
 
@@ -28,7 +30,8 @@ def tagger(tmp_path_factory):
 
 
 def test_demo():
-    assert "Maria/PROPN said/VERB" in l2s_command("demo").stdout
+    shown = l2s_command("demo").stdout
+    assert all(part in shown for part in ["Maria/PROPN said/VERB", "[LOC New York]", "|-- Maria (nsubj)"])
 
 
 def test_predict_changes_only_its_column_and_evaluate_agrees(tagger, tmp_path):
@@ -84,3 +87,140 @@ def test_the_tagger_on_a_real_treebank(data, tmp_path):
     l2s_command("train", "pos", data / "ud-ewt/train.conllu.gz", "-o", tmp_path / "model")
     scores = l2s_command("evaluate", tmp_path / "model", data / "ud-ewt/dev.conllu.gz", "--json").stdout
     assert json.loads(scores)["accuracy"] > 0.951
+
+
+NAMES = "-DOCSTART- -X- O\n\n" + "Ann NNP B-PER\nleft VBD O\nOslo NNP B-LOC\n\n" * 3
+RECORD = {"tokens": ["Ann", "of", "Oslo"], "tags": ["U-Peop", "O", "U-Loc"]}
+LINKED = {**RECORD, "relations": [{"head": 0, "tail": 1, "type": "Live_In"}]}
+OWN = """import l2s
+@l2s.task(prepare=l2s.features.words)
+def tag(search, examples):
+    tags = [search.predict(ex, ex.label) for ex in examples]
+    search.loss(sum(tag != ex.label for tag, ex in zip(tags, examples)))
+    return tags
+joined = l2s.task(lambda search, examples: " ".join(tag(search, examples)), prepare=tag.prepare)
+broken = l2s.task(lambda search, examples: 1 / 0, prepare=tag.prepare)
+unprepared = l2s.task(tag.function)
+"""
+FILES = {
+    "names.txt": NAMES,
+    "names.train": NAMES,
+    "plain.TXT": "Ann left Oslo\n\nAnn left\n",
+    "either.txt": "Ann left Oslo\nAnn left Lima\n",
+    "swapped.conll": "".join(f"N word{i}\n" for i in range(99)),
+    "trees.conll": TEST.read_text(),
+    "test.conllu": TEST.read_text(),
+    "train.conllu": TRAIN.read_text(),
+    "bare.conllu": "1\ta\t_\t_\t_\t_\t0\troot\t_\t_\n",
+    "headless.conllu": "1\ta\t_\tX\t_\t_\t_\troot\t_\t_\n",
+    "cycle.conllu": "# sent_id = s9\n1\ta\t_\tX\t_\t_\t2\tdep\t_\t_\n2\tb\t_\tX\t_\t_\t1\tdep\t_\t_\n",
+    "linked.json": json.dumps([LINKED] * 3),
+    "unlinked.json": json.dumps([RECORD]),
+    "own.py": OWN,
+    "unfinished.py": "def tag(\n",
+}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, among FILES, and returns what it printed."""
+
+    def run(line):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["l2s", *line.split()])
+        main()
+        return capsys.readouterr().out
+
+    for name, content in FILES.items():
+        (tmp_path / name).write_text(content)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    return run
+
+
+def test_entities_in_columns_and_text(run):
+    run("train ner names.txt --dev names.train -o m")
+    assert run("predict m names.txt").startswith("-DOCSTART- -X- O O\n\nAnn NNP B-PER B-PER\nleft VBD O O\n")
+    assert run("predict m plain.TXT") == "Ann\tB-PER\nleft\tO\nOslo\tB-LOC\n\nAnn\tB-PER\nleft\tO\n\n"
+    assert ["LOC", "1.0000", "1.0000", "1.0000", "3"] in map(str.split, run("evaluate m names.txt").splitlines())
+
+
+def test_entities_in_conllu_leave_the_rest_of_misc(run):
+    run("train ner train.conllu -o m")
+    Path("in").write_text(TEST.read_text().replace("NER=B-PER", "NER=B-X|A=b"))
+    assert run("predict m in") == TEST.read_text().replace("NER=B-PER", "A=b|NER=B-PER")
+
+
+def test_the_model_remembers_its_format_and_columns(run):
+    run("train pos names.train --tag-column 2 -o m")
+    assert set(json.loads(run("evaluate m names.train --json"))["labels"]) == {"NNP", "VBD"}
+    assert "left VBD O VBD\n" in l2s_command("predict", "m", "-", input=NAMES).stdout
+    assert conllu.parse(run("predict m plain.TXT --column xpos"))[0][1]["xpos"] == "VBD"
+
+
+def test_a_parser_needs_only_words(run):
+    run("train parse train.conllu --epochs 3 -o m")
+    assert json.loads(run("evaluate m trees.conll --json"))["las"] > 0.8
+    Path("in.txt").write_text("Maria opened a small office .\n")
+    [sentence] = conllu.parse(run("predict m in.txt"))
+    assert [sentence[0][name] for name in ("upos", "xpos", "head", "deprel")] == ["PROPN", "NNP", 2, "nsubj"]
+
+
+def test_a_parser_with_gold_tags_needs_no_notes(run):
+    run("train parse train.conllu --gold-tags --epochs 3 -o m")
+    scores = run("evaluate m test.conllu --gold-tags")
+    model = l2s.load("m")
+    model.notes.clear()
+    model.save("m")
+    assert run("evaluate m test.conllu") == scores
+    assert len(conllu.parse(run("predict m test.conllu"))) == 20
+
+
+def test_relations(run):
+    run("train relations linked.json -o m")
+    assert json.loads(run("predict m unlinked.json")) == [LINKED]
+    assert "Live_In" in run("evaluate m linked.json")
+
+
+def test_a_task_of_ones_own(run):
+    run("train own.py:tag names.txt -o m")
+    assert "Oslo NNP B-LOC B-LOC" in run("predict m names.txt --task own.py:tag")
+    assert json.loads(run("evaluate m names.txt --task own.py:tag --json"))["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    "trained, line, message",
+    [
+        ("", "train nre names.txt", "choose from pos, ner"),
+        ("", "train ner names.txt --tag-column 2", "names.txt:3: 'NNP' is not an entity tag"),
+        ("", "train ner bare.conllu", "bare.conllu:1: no word of the file is in an entity"),
+        ("", "train pos swapped.conll", "swapped.conll:1: column 2 looks like words"),
+        ("", "train pos trees.conll", "trees.conll:4: column 1 numbers the words"),
+        ("", "train pos plain.TXT --format text", "has no labels"),
+        ("", "train ner names.txt --gold-tags", "--gold-tags does not apply"),
+        ("", "train ner test.conllu --column xpos", "--column does not apply"),
+        ("", "train pos test.conllu --word-column 2", "--word-column does not apply"),
+        ("", "train parse names.txt --format columns", "parse cannot read columns"),
+        ("", "train parse cycle.conllu", "cycle.conllu:2: sentence s9 is not a tree"),
+        ("", "train parse headless.conllu", "headless.conllu:1: the sentence is not a tree"),
+        ("", "train relations unlinked.json", 'unlinked.json:1: the sentence has no "relations"'),
+        ("", "train absent.py:tag names.txt", "absent.py: No such file"),
+        ("", "train unfinished.py:tag names.txt", "unfinished.py:1: SyntaxError"),
+        ("", "train own.py:absent names.txt", "own.py has no task 'absent'"),
+        ("", "train own.py:joined names.txt", "one string for each word"),
+        ("", "train own.py:broken names.txt", "own.py:8: ZeroDivisionError"),
+        ("", "train own.py:unprepared names.txt", "would never see the tags"),
+        ("own.py:tag names.txt", "predict m names.txt", "--task FILE.py:FUNCTION"),
+        ("ner names.txt", "predict m either.txt", "give --format text or --format columns"),
+        ("parse test.conllu", "predict m test.conllu --gold-tags", "--gold-tags does not apply"),
+        ("parse test.conllu --gold-tags", "predict m bare.conllu", "bare.conllu:1: the word 'a' has no UPOS"),
+        ("parse test.conllu --gold-tags", "predict m plain.TXT --format text", "--gold-tags cannot read text"),
+    ],
+)
+def test_a_file_or_option_that_does_not_fit_the_task_is_refused(run, capsys, trained, line, message):
+    if trained:
+        run(f"train {trained} --epochs 1 -o m")
+    with pytest.raises(SystemExit, match="1"):
+        run(f"{line} -o out")
+    assert message in capsys.readouterr().err.splitlines()[-1]
+    assert not Path("out").exists()

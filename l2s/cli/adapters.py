@@ -110,7 +110,7 @@ class ColumnTags(Adapter):
     def read(self, path: StrPath, encoding: str | None) -> Iterator[columns.Sentence]:
         sentences = columns.read(path, encoding, self.layout.word_column)
         for sentence in sentences:
-            if sentence.words[:2] == ["1", "2"] and sentence.width > 2:
+            if sentence.width > 2 and "2" in sentence.words and all(word[0].isdigit() for word in sentence.words):
                 raise FormatError(
                     f"{sentence.where()}: column {self.layout.word_column} numbers the words; "
                     "name their own column with --word-column, or give --format conllu"

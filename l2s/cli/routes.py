@@ -59,8 +59,8 @@ class Router:
         # Names such as .conll and .txt are given to files of every format, so they bind only a task that reads columns.
         if named and (named != "columns" or named in self._routes):
             return named
-        choices = [each for each in (self._layout.format, *self._routes) if each in self._routes and each != "text"]
-        return min(choices, key=lambda each: len(self._unused(each)))
+        choices = [each for each in self._routes if each != "text"]
+        return min(choices, key=lambda each: (len(self._unused(each)), each != self._layout.format))
 
     def _unused(self, format: str) -> list[str]:
         return [option for option in self._given if option not in ("format", *self._routes[format].options)]
