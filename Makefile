@@ -22,7 +22,7 @@ lint: build
 
 bench: build
 	$(BIN)/pip install -q -e '.[bench]'
-	$(BIN)/python benchmarks/tagging.py
+	for name in tagging entities parsing relations; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf .venv build *.egg-info

@@ -50,10 +50,16 @@ int l2s_table_reserve(l2s_table *table, size_t more);
 /* The slot of `key`, added if new, its row grown to hold the segments in `mask`. NULL without memory. */
 l2s_slot *l2s_table_claim(l2s_table *table, uint64_t key, uint32_t mask);
 
+static inline size_t l2s_is_anothers(const l2s_slot *slot, uint64_t key) {
+    return slot->key & (slot->key != key); /* keys are odd, and a free slot's is 0 */
+}
+
 /* The slot of `key`, or the free slot where it would go. */
 static inline l2s_slot *l2s_table_find(const l2s_table *table, uint64_t key) {
-    size_t i = key >> table->shift;
-    while (table->slots[i].key != key && table->slots[i].key != 0) i = (i + 1) & (table->capacity - 1);
+    /* Whether a key is there at all cannot be predicted, so the first two probes take no branch. */
+    size_t last = table->capacity - 1, i = key >> table->shift;
+    i = (i + l2s_is_anothers(&table->slots[i], key)) & last;
+    while (l2s_is_anothers(&table->slots[i], key)) i = (i + 1) & last;
     return &table->slots[i];
 }
 

@@ -37,6 +37,7 @@ cdef extern from "table.h" nogil:
     l2s_slot* l2s_table_claim(l2s_table* table, uint64_t key, uint32_t mask)
     void l2s_table_expect(const l2s_table* table, const uint64_t* keys, size_t size)
     void l2s_table_expect_rows(const l2s_table* table, const uint64_t* keys, size_t size)
+    l2s_slot* l2s_table_find(const l2s_table* table, uint64_t key)
     size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
 
 

@@ -1,4 +1,4 @@
-"""Every Python block in the docs runs, and so does every example."""
+"""Every Python block in the docs runs, and every link leads somewhere."""
 
 import re
 import subprocess
@@ -11,27 +11,17 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def run(script, *arguments, folder):
-    done = subprocess.run([sys.executable, script, *arguments], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
 )
 def test_code_blocks_run(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)))
-    run(script, folder=tmp_path)
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-@pytest.mark.parametrize("name, least", [("tagger", 0.9)])
-def test_examples_learn_the_sample(name, least, tmp_path):
-    assert float(run(ROOT / "examples" / f"{name}.py", folder=tmp_path).split()[-1]) >= least

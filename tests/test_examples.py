@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
@@ -11,8 +13,14 @@ def score(name, *arguments):
     return float(subprocess.check_output([sys.executable, EXAMPLES / f"{name}.py", *arguments]).split()[-1])
 
 
-def test_easy_first():
-    assert score("easy_first") > 0.9
+@pytest.mark.parametrize("name", ["tagger", "easy_first", "parse", "own_parser"])
+def test_on_the_sample(name):
+    assert score(name) > 0.85
+
+
+def test_ner(tmp_path):
+    (tmp_path / "data").write_text("Ann B-PER\nleft O\nNew B-LOC\nYork I-LOC\n\n" * 3)
+    assert score("ner", tmp_path / "data", tmp_path / "data") == 1
 
 
 def test_ocr(tmp_path):

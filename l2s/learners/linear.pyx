@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from l2s.csrc cimport (
     LANES, fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_expect, l2s_table_expect_rows, prefetch,
-    to_key,
+    l2s_table_find, to_key, uniform,
 )
 from l2s.features.example cimport Bag, Example
 from l2s.features.hashing cimport BIAS
@@ -215,7 +215,7 @@ cdef class LinearLearner(Learner):
 
     cdef object settings
     cdef l2s_loss loss
-    cdef float rate, margin, damping
+    cdef float rate, margin, damping, admission
     cdef Weights weights
     cdef Sums sums
     cdef Sums practice  # what steps are based on: `sums`, or with dropout a ThinnedSums
@@ -227,7 +227,7 @@ cdef class LinearLearner(Learner):
 
     def __cinit__(self, settings, Weights weights not None, unit=(0.0, 0)):
         self.settings, self.rate, self.margin = settings, settings.rate, settings.margin
-        self.damping = settings.damping
+        self.damping, self.admission = settings.damping, settings.admission
         self.loss = l2s_regression if settings.loss == "regression" else l2s_duel
         self.weights, self.sums, self.average = weights, Sums(weights), LinearScorer(weights)
         self.gap_total, self.lessons = unit
@@ -324,4 +324,18 @@ cdef class LinearLearner(Learner):
         self.weights.width = self.weights.width or example.width
         self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
         cdef l2s_features features = self.practice.gather(example, example.n_bags, more, n_more)
+        if self.admission < 1:
+            features = self.admitted(features)
         return self.weights.step(features, gradient, self.rate, self.damping)
+
+    cdef l2s_features admitted(self, l2s_features features) noexcept:
+        """The gathered features, less those that have no row and do not win one now."""
+        cdef size_t i, kept = 0
+        cdef uint64_t key
+        for i in range(features.size):
+            key = self.practice.keys[kept] = features.keys[i]
+            if features.values:
+                self.practice.values[kept] = features.values[i]
+            kept += l2s_table_find(&self.weights.table, key).key != 0 or uniform(self.lessons, key) < self.admission
+        features.size = kept
+        return features

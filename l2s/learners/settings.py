@@ -27,7 +27,11 @@ class Linear:
     dropout: float = 0.0
     """The share of features left out of each update, so that the model learns not to lean on any one."""
 
+    admission: float = 1.0
+    """The chance that an update gives an unseen feature a row. A low one keeps most one-off features out."""
+
     def __post_init__(self) -> None:
+        require_number("admission", self.admission, 0.001, 1)
         require_number("dropout", self.dropout, 0, 0.9)
         require_choice("loss", self.loss, ("duel", "regression"))
         require_number("rate", self.rate, 1e-6, 1e3)

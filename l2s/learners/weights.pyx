@@ -151,7 +151,7 @@ cdef class Weights:
             and rows["counts"].sum() == actions.shape[0] == entries.shape[1]
             and entries.shape[0] in (1, 3)
             and n_actions <= limits.ACTIONS
-            and rows["keys"].all()
+            and (rows["keys"] & 1).all()
             and np.isfinite(rows["entries"]).all()
         ):
             raise ValueError("the weights' arrays do not fit together")

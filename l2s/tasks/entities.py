@@ -50,7 +50,7 @@ def prepare(words: Any, tags: Any) -> list[Example]:
     setup=learn_scheme,
     markov=True,
     metrics=span_scores,
-    defaults={"algorithm": AggreVaTe(), "epochs": 5, "learner": Linear(dropout=0.3)},
+    defaults={"algorithm": AggreVaTe(), "epochs": 5, "learner": Linear(rate=0.6, margin=2, dropout=0.2)},
 )
 def ner(search: Search, examples: list[Example]) -> list[str]:
     """Tag each word from left to right. The loss is the entities missed, plus a share of the false ones."""

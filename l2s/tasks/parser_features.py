@@ -21,41 +21,33 @@ def templates(text: str, places: str, values: str) -> Templates:
 
 MOVES = templates(
     """
-    s0.w s0.t s0.x s0.w&s0.t s0.f&s0.t   s1.w s1.t s1.x s1.w&s1.t s1.f&s1.t   b.w b.t b.x b.w&b.t b.f&b.t
-    b+1.w b+1.x b+1.w&b+1.t b+2.w b+2.x s2.w s2.x
+    s0.w s0.x s0.f&s0.t   s1.w s1.x s1.f&s1.t   b.w b.x b.f&b.t   b+1.w b+1.x s2.w
 
-    s0.w&b.w s0.w&b.t s0.t&b.w s0.t&b.t s0.x&b.x s0.w&s0.t&b.x s0.x&b.w&b.t s0.e&s0.t&b.e&b.t
-    s1.w&s0.w s1.w&s0.t s1.t&s0.w s1.t&s0.t s1.x&s0.x s1.w&s1.t&s0.x s1.x&s0.w&s0.t s1.e&s1.t&s0.e&s0.t
-    s1.w&b.w s1.x&b.x b.w&b+1.w b.w&b+1.t b.x&b+1.x b.t&b+1.w s0.c&s0.t&b.c&b.t
+    s0.w&b.w s0.w&b.t s0.t&b.w s0.t&b.t s0.x&b.x s0.e&s0.t&b.e&b.t s0.c&s0.t&b.c&b.t
+    s1.w&s0.w s1.w&s0.t s1.t&s0.w s1.x&s0.x s1.e&s1.t&s0.e&s0.t s1.x&b.x b.w&b+1.t b.t&b+1.w
 
-    s1.t&s0.t&b.t s1.x&s0.x&b.x s1.t&s0.w&b.t s1.t&s0.t&b.w s1.w&s0.t&b.t s2.t&s1.t&s0.t s2.x&s1.x&s0.x
-    s0.t&b.t&b+1.t s0.x&b.x&b+1.x s0.w&b.t&b+1.t s0.t&b.w&b+1.t s0.t&b.t&b+1.w b.t&b+1.t&b+2.t
-    s2.t&s1.t&s0.t&b.t s1.t&s0.t&b.t&b+1.t s0.t&b.t&b+1.t&b+2.t b.t&b+1.t&b+2.t&b+3.t
-    s0-1.t&s0.t&b.t s0.t&s0+1.t&b-1.t&b.t s1.t&s1+1.t&s0-1.t&s0.t s1-1.t&s1.t&s0.t
+    s1.t&s0.t&b.t s1.x&s0.x&b.x s1.t&s0.t&b.w s2.t&s1.t&s0.t s0.t&b.t&b+1.t s0.x&b.x&b+1.x s0.t&b.w&b+1.t
+    s1.t&s0.t&b.t&b+1.t s0.t&b.t&b+1.t&b+2.t b.t&b+1.t&b+2.t&b+3.t
+    s0.t&s0+1.t&b-1.t&b.t s1.t&s1+1.t&s0-1.t&s0.t s1-1.t&s1.t&s0.t
 
-    s0l.w s0r.w s1l.w s1r.w bl.w s0l2.w
-    s0.t&s0l.t&b.t s0.t&s0r.t&b.t s0.t&b.t&bl.t s1.t&s0.t&s0l.t s1.t&s0.t&s0r.t s1.t&s1r.t&s0.t s1.t&s1l.t&s0.t
-    s1.w&s0l.w s1.t&s0l.w&s0.t s1.t&s0l.w&s0.w s1.w&s0l.w&s0.t s0.t&s0l.w&b.t s0.t&bl.w&b.t s0.w&bl.w
-    s1.t&s1l.w&s0.t&s0l.w s1.t&s1r.w&s0.t s1.x&s0l2.w&s0.t s2.t&s1.t&s0l.w s2.w&s0l.w
-    s0.t&s0ll&s0l2l s0.t&s0rl&s0r2l s1.t&s1rl&s1r2l b.t&bll&bl2l
-    s1.t&s1ll&s0.t&s0ll s1.t&s1rl&s0.t&s0ll s0.t&s0ll&b.t&bll s0.t&s0rl&b.t s1.t&s0.t&s0ll&b.t
-    s0.x&s0ls s0.x&s0rs s0.w&s0rs s0.w&s0ls s1.x&s1ls s1.x&s1rs s1.w&s1rs b.x&bls b.w&bls
-    s0.t&b.t&bls s0.t&s0ls&b.t s1.t&s0.t&s0ls s1.t&s1rs&s0.t
+    s0.t&s0r.t&b.t s0.t&b.t&bl.t s1.t&s1r.t&s0.t s1.x&s0l2.w&s0.t s2.t&s1.t&s0l.w
+    s1.w&s0l.w s1.t&s0l.w&s0.t s1.t&s0l.w&s0.w s0.t&s0l.w&b.t s0.t&bl.w&b.t s0.w&bl.w s1.t&s1l.w&s0.t&s0l.w
+    s0.t&s0ll&s0l2l s1.t&s1ll&s0.t&s0ll s1.t&s1rl&s0.t&s0ll s0.t&s0ll&b.t&bll s0.t&s0rl&b.t s1.t&s0.t&s0ll&b.t
+    s0.x&s0ls s0.x&s0rs s0.w&s0rs s1.x&s1ls s1.x&s1rs s1.w&s1rs b.x&bls s0.t&b.t&bls s0.t&s0ls&b.t s1.t&s0.t&s0ls
 
-    s0.t&b.t&ahead s0.w&ahead b.w&ahead s1.t&s0.t&behind s1.w&behind s0.w&behind s1.t&s0.t&s0ll&behind
-    depth&s0.t&b.t depth&s1.t&s0.t&b.w
+    s0.t&b.t&ahead s1.t&s0.t&behind s0.w&behind depth&s0.t&b.t depth&s1.t&s0.t&b.w
     """,
     places="s0 s1 s2 b s0l s0l2 s0r s1l s1r bl",
-    values="s0ll s0l2l s0rl s0r2l s1ll s1rl s1r2l bll bl2l s0ls s0rs s1ls s1rs bls ahead behind depth",
+    values="s0ll s0l2l s0rl s1ll s1rl bll s0ls s0rs s1ls s1rs bls ahead behind depth",
 )
 
 LABELS = templates(
     """
-    d.w&side d.x&side d.f&d.t h.w&side h.x&side h.f&h.t d.c&d.t&h.c&h.t
-    h.t&d.t&side h.x&d.x&side h.w&d.t&side h.t&d.w&side h.w&d.w h.t&d.t&gap d.e&d.t&h.t&side
-    d.t&dl.w h.t&d.t&dl.w h.w&dl.w d.w&dl.w d.t&dl2.w d.t&dr.w h.t&d.t&dls&side d.t&drs d.x&dls
-    h.t&d.t&hls&side h.t&d.t&hrs&side h.w&d.t&hrs h.t&hl.w&d.t
-    d-1.w&d.t d.t&d+1.w d-1.t&d.t&d+1.t&side h-1.t&h.t&d.t&side h.t&h+1.t&d.t&side d.t&b.w&side h.t&d.t&b.t&b+1.t
+    d.w&side d.x&side d.f&d.t h.w&side h.f&h.t d.c&d.t&h.c&h.t
+    h.x&d.x&side h.w&d.t&side h.t&d.w&side h.t&d.t&gap d.e&d.t&h.t&side
+    h.t&d.t&dl.w h.w&dl.w d.w&dl.w d.t&dl2.w d.t&dr.w h.t&d.t&dls&side d.t&drs
+    h.t&d.t&hls&side h.t&d.t&hrs&side h.t&hl.w&d.t
+    d-1.w&d.t d-1.t&d.t&d+1.t&side h-1.t&h.t&d.t&side d.t&b.w&side h.t&d.t&b.t&b+1.t
     """,
     places="h d b dl dl2 dr hl",
     values="side gap dls drs hls hrs",
@@ -68,40 +60,24 @@ def move_features(state: State, tokens: Tokens) -> Example:
     s0 = stack[-1] if depth > 0 else NOWHERE
     s1 = stack[-2] if depth > 1 else NOWHERE
     s2 = stack[-3] if depth > 2 else NOWHERE
-    s0l, s0l2, s0ls = outermost(state, state.lefts, s0)
-    s0r, s0r2, s0rs = outermost(state, state.rights, s0)
-    s1l, _, s1ls = outermost(state, state.lefts, s1)
-    s1r, s1r2, s1rs = outermost(state, state.rights, s1)
-    bl, bl2, bls = outermost(state, state.lefts, b)
+    s0l, s0l2, s0ll, s0l2l, s0ls = state.lefts[s0]
+    s0r, _, s0rl, _, s0rs = state.rights[s0]
+    s1l, _, s1ll, _, s1ls = state.lefts[s1]
+    s1r, _, s1rl, _, s1rs = state.rights[s1]
+    bl, _, bll, _, bls = state.lefts[b]
     return tokens.at(
         s0, s1, s2, b, s0l, s0l2, s0r, s1l, s1r, bl,
-        label(state, s0l), label(state, s0l2), label(state, s0r), label(state, s0r2), label(state, s1l),
-        label(state, s1r), label(state, s1r2), label(state, bl), label(state, bl2),
-        s0ls, s0rs, s1ls, s1rs, bls, distance(s0, b), distance(s1, s0), min(depth, 4),
+        s0ll, s0l2l, s0rl, s1ll, s1rl, bll, s0ls, s0rs, s1ls, s1rs, bls, distance(s0, b), distance(s1, s0), min(depth, 4),
     )  # fmt: skip
 
 
 def label_features(state: State, tokens: Tokens, head: int) -> Example:
     word = state.stack[-1]
-    dl, dl2, dls = outermost(state, state.lefts, word)
-    dr, _, drs = outermost(state, state.rights, word)
-    hl, _, hls = outermost(state, state.lefts, head)
-    hrs = outermost(state, state.rights, head)[2]
+    dl, dl2, _, _, dls = state.lefts[word]
+    dr, _, _, _, drs = state.rights[word]
+    hl, _, _, _, hls = state.lefts[head]
     gap = distance(word, head) if word < head else -distance(head, word)
-    return tokens.at(head, word, state.next, dl, dl2, dr, hl, word < head, gap, dls, drs, hls, hrs)
-
-
-def outermost(state: State, side: list[tuple[int, ...]], word: int) -> tuple[int, int, int]:
-    """A word's two outermost dependents on one side, and a number for the set of all their labels."""
-    children = () if word < 0 else side[word]
-    labels = 0
-    for child in children:
-        labels |= state.bits[child]
-    return children[-1] if children else NOWHERE, children[-2] if len(children) > 1 else NOWHERE, labels
-
-
-def label(state: State, word: int) -> int:
-    return 0 if word < 0 else state.bits[word]
+    return tokens.at(head, word, state.next, dl, dl2, dr, hl, word < head, gap, dls, drs, hls, state.rights[head][4])
 
 
 def distance(left: int, right: int) -> int:

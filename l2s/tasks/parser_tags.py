@@ -1,3 +1,4 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """Where the parser's tags come from: the input, or a tagger of its own."""
 
 from random import Random
@@ -58,9 +59,9 @@ def tagged(tokens: Any, setup: dict[str, Any]) -> tuple[list[tuple[str, ...]], l
         raise L2SError(f"a sentence is a list of tokens, not {tokens!r:.60}; X is a list of such lists")
     if setup["reads_tags"]:
         for token in tokens:
-            if not isinstance(token, tuple | list) or len(token) < 2 or token[1] in (BLANK, "", None):
+            if not isinstance(token, (tuple, list)) or len(token) < 2 or token[1] in (BLANK, "", None):
                 raise L2SError(f"the token {token!r:.60} has no tag, but this parser reads (word, tag) pairs")
-        return [(*token, BLANK)[:3] for token in tokens], [()] * len(tokens)
+        return [token if len(token) > 2 else (*token, BLANK) for token in tokens], [()] * len(tokens)
     if not all(isinstance(token, str) for token in tokens):
         raise L2SError("this parser was trained on words alone, so each token must be a string")
     if isinstance(tokens, Guessed):

@@ -26,18 +26,19 @@ def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
     """The labels of the root's arc and of the others, and the source of tags."""
     if y is None:
         raise L2SError("there is nothing to learn from: give the trees as y")
-    at_root, elsewhere = {}, {}
+    at_root: dict[str, None] = {}
+    elsewhere: dict[str, None] = {}
     for item, (words, arcs) in enumerate(zip(X, y, strict=True)):
         with located(f"item {item}"):
             heads, labels = projective(words, arcs)
         for head, label in zip(heads, labels, strict=True):
             (elsewhere if head else at_root)[label] = None
-    # Features need sets of labels, which are cheapest as bits. A lifted arc shares the bit of its own label.
+    # In features a label is a number, which a lifted arc shares with its own label.
     own = {label: label.partition(trees.LIFTED)[0] for label in ["dep", *at_root, *elsewhere]}
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(own.values()))}
-    bits = {label: 1 << numbers[own[label]] % 62 for label in own}
+    distinct = list(dict.fromkeys(own.values()))
+    numbers = {label: distinct.index(own[label]) + 1 for label in own}
     tags, X = learn_tags(X, y)
-    return Setup({"root": tuple(at_root), "other": tuple(elsewhere or ["dep"]), "bits": bits, **tags}, X, y)
+    return Setup({"root": tuple(at_root), "other": tuple(elsewhere or ["dep"]), "numbers": numbers, **tags}, X, y)
 
 
 def projective(words: Any, arcs: Any) -> tuple[list[int], list[str]]:
@@ -53,7 +54,9 @@ def projective(words: Any, arcs: Any) -> tuple[list[int], list[str]]:
 
 def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     tokens, tags = tagged(words, setup)
-    return Sentence(MOVES.read(tokens), LABELS.read(tokens), tags, None if arcs is None else Gold(*projective(words, arcs)))
+    return Sentence(
+        MOVES.read(tokens), LABELS.read(tokens), tags, None if arcs is None else Gold(*projective(words, arcs))
+    )
 
 
 @task(
@@ -61,7 +64,7 @@ def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     setup=learn_labels,
     history=0,
     metrics=attachment_scores,
-    defaults={"algorithm": "dagger", "epochs": 10, "learner": Linear(dropout=0.2)},
+    defaults={"algorithm": "dagger", "epochs": 8, "learner": Linear(dropout=0.2, admission=0.25)},
 )
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""
@@ -87,6 +90,6 @@ def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
         label = search.predict(for_label, wanted, setup["root" if head == state.root else "other"], learner="label")
         if gold and label != wanted:
             search.loss(1)
-        state.attach(head, label, setup["bits"][label])
+        state.attach(head, label, setup["numbers"][label])
     heads, labels = trees.lowered([0 if head == state.root else head + 1 for head in state.heads], state.labels)
     return [(head, label, *more) for head, label, more in zip(heads, labels, tags, strict=True)]

@@ -10,12 +10,14 @@ cdef class Gold:
 @cython.final
 cdef class State:
     cdef readonly Py_ssize_t root, next
-    cdef readonly list stack, heads, labels, bits, lefts, rights
+    cdef readonly list stack, heads, labels, lefts, rights
 
     cpdef tuple moves(self)
     cpdef Py_ssize_t head_after(self, move) except? -1
     cpdef shift(self)
-    cpdef attach(self, Py_ssize_t head, label, bit)
+
+    @cython.locals(sides=list, bits=cython.longlong)
+    cpdef attach(self, Py_ssize_t head, label, long long number)
 
     @cython.locals(word=Py_ssize_t, head=Py_ssize_t, child=Py_ssize_t, lost=Py_ssize_t)
     cpdef Py_ssize_t cost(self, move, Gold gold) except -1

@@ -6,7 +6,16 @@ dependent last, so every run builds one tree with one root.
 """
 
 SHIFT, LEFT, RIGHT = "shift", "left", "right"
-NOWHERE = -9  # far enough outside the sentence that its neighbours are too
+
+# Constants, which `search.predict` recognises at a glance.
+ONLY_SHIFT, ONLY_LEFT, ONLY_RIGHT, NO_RIGHT, ANY = (SHIFT,), (LEFT,), (RIGHT,), (SHIFT, LEFT), (SHIFT, LEFT, RIGHT)
+
+NOWHERE = -2  # outside the sentence, and so are its neighbours
+
+Side = tuple[int, int, int, int, int]
+"""A word's dependents on one side: the outermost, the next, their labels' numbers, and all labels as bits."""
+
+BARE: Side = (NOWHERE, NOWHERE, 0, 0, 0)
 
 
 class Gold:
@@ -29,17 +38,15 @@ class State:
         self.next = 0
         self.heads = [NOWHERE] * self.root
         self.labels = [""] * self.root
-        self.bits = [0] * self.root  # each label as one bit, so that a set of labels is a number
-        # Each word's dependents on either side, the outermost last.
-        self.lefts: list[tuple[int, ...]] = [()] * (self.root + 1)
-        self.rights: list[tuple[int, ...]] = [()] * (self.root + 1)
+        # By word. The last two entries stay bare, so that NOWHERE can index them.
+        self.lefts, self.rights = [BARE] * (length + 3), [BARE] * (length + 3)
 
     def moves(self) -> tuple[str, ...]:
         """The valid moves: none once the tree is complete."""
         depth = len(self.stack)
         if self.next == self.root:
-            return () if depth == 0 else (LEFT,) if depth == 1 else (RIGHT,)
-        return (SHIFT,) if depth == 0 else (SHIFT, LEFT) if depth == 1 else (SHIFT, LEFT, RIGHT)
+            return () if depth == 0 else ONLY_LEFT if depth == 1 else ONLY_RIGHT
+        return ONLY_SHIFT if depth == 0 else NO_RIGHT if depth == 1 else ANY
 
     def head_after(self, move: str) -> int:
         """The head that LEFT or RIGHT gives to the top of the stack."""
@@ -49,11 +56,13 @@ class State:
         self.stack.append(self.next)
         self.next += 1
 
-    def attach(self, head: int, label: str, bit: int) -> None:
+    def attach(self, head: int, label: str, number: int) -> None:
+        """Pop the top word and give it a head. `number` stands for the label in features."""
         word = self.stack.pop()
-        self.heads[word], self.labels[word], self.bits[word] = head, label, bit
-        side = self.lefts if word < head else self.rights
-        side[head] = (*side[head], word)
+        self.heads[word], self.labels[word] = head, label
+        sides = self.lefts if word < head else self.rights
+        outer, _, outer_label, _, bits = sides[head]
+        sides[head] = word, outer, number, outer_label, bits | 1 << number % 62
 
     def cost(self, move: str, gold: Gold) -> int:
         """How many gold arcs a valid move puts out of reach."""

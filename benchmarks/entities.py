@@ -1,0 +1,48 @@
+"""Named entities, side by side with CRFsuite. L2S_DATA must name the corpora's folder."""
+
+import tempfile
+from functools import partial
+
+import crfsuite
+from common import corpus, describe_machine, race, rate, table, timed, tokens
+
+import l2s
+from l2s.formats import columns
+
+SETTINGS = {"l2s, default": {}}
+
+
+def read(name, split):
+    sentences = list(columns.read(corpus(name, split, "conll"), "latin-1" if name == "conll2002-es" else None))
+    return [each.words for each in sentences], [each.labels() for each in sentences]
+
+
+def fit(path, X, y, settings):
+    seconds, model = timed(lambda: l2s.Model(l2s.tasks.ner, progress=False, **settings).fit(X, y))
+    return seconds, model.save(path)
+
+
+def predict(path, X):
+    model = l2s.load(path)
+    return timed(lambda: model.predict(X))
+
+
+def compare(name, folder):
+    train, (X, y) = read(name, "train"), read(name, "test")
+    ours = {f"{folder}/{i}": settings for i, settings in enumerate(SETTINGS.values())}
+    fits = [partial(fit, path, *train, settings) for path, settings in ours.items()]
+    training = race(partial(crfsuite.train, f"{folder}/crf", *train), *fits, repeats=1)
+    tagging = race(partial(crfsuite.predict, f"{folder}/crf", X), *[partial(predict, path, X) for path in ours])
+    rows = []
+    for title, (trained, _), (tagged, tags) in zip(["CRFsuite", *SETTINGS], training, tagging, strict=True):
+        f1 = f"{100 * l2s.metrics.span_scores(y, tags)['f1']:.1f}"
+        ratios = training[0][0] / trained, tagging[0][0] / tagged
+        rows.append([title, f1, f"{trained:.1f} s, {ratios[0]:.1f}x", f"{rate(tokens(X), tagged)}, {ratios[1]:.1f}x"])
+    table(name, ["Tagger", "F1", "Training", "Tagging"], rows)
+
+
+if __name__ == "__main__":
+    describe_machine()
+    with tempfile.TemporaryDirectory() as folder:
+        compare("conll2002-es", folder)
+        compare("wnut17", folder)

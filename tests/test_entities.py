@@ -1,0 +1,106 @@
+import random
+import warnings
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from seqeval import metrics as seqeval
+from seqeval import scheme as strict
+
+import l2s
+from l2s.formats import columns
+from l2s.spans import SCHEMES, scheme_of, spans, tags_of
+
+NAMES = {"PER": [["Ann"], ["Bo", "van", "Dam"]], "creative-work": [["Jaws"], ["Moby", "Dick"]]}
+
+
+def corpus(scheme, count=60, typed=True):
+    rng, X, y = random.Random(0), [], []
+    for _ in range(count):
+        words, entities = [], []
+        for kind in rng.choices([None, *NAMES], k=4):
+            name = rng.choice(NAMES[kind]) if kind else [rng.choice(["saw", "and"])]
+            entities += [(len(words), len(words) + len(name), kind * typed)] if kind else []
+            words += name
+        X.append(words)
+        y.append(tags_of(entities, len(words), scheme))
+    return X, y
+
+
+def tag_lists(prefixes, length=None):
+    tag = st.sampled_from(["O"] + [f"{prefix}-{kind}" for prefix in prefixes for kind in NAMES])
+    return st.lists(tag, min_size=length or 1, max_size=length or 7)
+
+
+@given(st.sampled_from(["BI", "BIES"]).flatmap(lambda p: st.lists(st.tuples(*[tag_lists(p, 6)] * 2), min_size=1)))
+def test_scores_equal_seqeval_even_on_invalid_tags(pairs):
+    gold, predicted = map(list, zip(*pairs, strict=True))
+    scores = l2s.metrics.span_scores(gold, predicted)
+    with warnings.catch_warnings(action="ignore"):
+        assert scores["f1"] == pytest.approx(seqeval.f1_score(gold, predicted))
+        report = seqeval.classification_report(gold, predicted, output_dict=True) if scores["labels"] else {}
+    for label, row in scores["labels"].items():
+        assert list(row.values()) == pytest.approx(list(report[label].values()))
+
+
+@given(tag_lists("BI"), st.sampled_from(list(SCHEMES)))
+def test_every_scheme_writes_what_seqeval_reads(tags, scheme):
+    written = tags_of(spans(tags), len(tags), scheme)
+    assert spans(written) == spans(tags)
+    if scheme != "IOB1":
+        [found] = strict.Entities([written], getattr(strict, scheme.replace("BIOES", "IOBES"))).entities
+        assert [(each.start, each.end, each.tag) for each in found] == spans(tags)
+
+
+@pytest.mark.parametrize("typed", [True, False])
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_it_writes_the_scheme_that_it_was_given(scheme, typed, tmp_path):
+    X, y = corpus(scheme, typed=typed)
+    l2s.Model(l2s.tasks.ner).fit(X, y).save(tmp_path / "model")
+    model = l2s.load(tmp_path / "model")
+    assert (scheme_of(y), model.predict([*X, []])) == (scheme, [*y, []])
+    noise = [random.Random(seed).sample([word for words in X for word in words], 9) for seed in range(50)]
+    assert all(tags == tags_of(spans(tags), 9, scheme) for tags in model.predict(noise))
+
+
+class Follower:
+    """Takes random actions for some steps and the oracle's from then on, and adds up what `costs` promised."""
+
+    def __init__(self, setup, rng, steps):
+        self.setup, self.rng, self.steps, self.promised, self.declared = setup, rng, steps, 0, 0
+
+    def predict(self, features, oracle, allowed, costs, state):
+        self.steps -= 1
+        action = self.rng.choice(allowed) if self.steps >= 0 else oracle
+        assert costs[oracle] == min(costs.values()) == 0
+        self.promised += costs[action]
+        return action
+
+    def loss(self, value):
+        self.declared += value
+
+
+@given(tag_lists("BI"), st.randoms(use_true_random=False), st.integers(0, 7))
+def test_costs_are_exactly_the_entities_missed_and_invented(gold, rng, steps):
+    task = l2s.tasks.ner
+    search = Follower(task.setup(*corpus("IOB2")), rng, steps)
+    found, wanted = set(spans(task(search, task.prepare(["w"] * len(gold), gold)))), set(spans(gold))
+    loss = len(wanted - found) + search.setup["false_alarm"] * len(found - wanted)
+    assert search.promised == search.declared == pytest.approx(loss)
+
+
+def test_its_promise_holds_under_rollouts():
+    X, y = corpus("IOB2", 20)
+    assert l2s.Model(l2s.tasks.ner, "lols", epochs=10).fit(X, y).evaluate(X, y)["f1"] == 1
+
+
+def test_other_tags_are_refused():
+    with pytest.raises(l2s.L2SError, match="item 1: 'NOUN' is not an entity tag"):
+        l2s.Model(l2s.tasks.ner).fit([["a"], ["b"]], [["O"], ["NOUN"]])
+
+
+@pytest.mark.parametrize("name, encoding, least", [("conll2002-es", "latin-1", 0.76), ("wnut17", None, 0.3)])
+def test_real_corpora(data, name, encoding, least):
+    train, dev = (list(columns.read(data / name / f"{split}.conll.gz", encoding)) for split in ("train", "dev"))
+    model = l2s.Model(l2s.tasks.ner).fit([each.words for each in train], [each.labels() for each in train])
+    assert model.evaluate([each.words for each in dev], [each.labels() for each in dev])["f1"] > least
