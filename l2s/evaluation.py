@@ -3,9 +3,12 @@
 import math
 from typing import Any
 
+from l2s.decoding.decoder import Decoder
 from l2s.errors import L2SError
+from l2s.items import paired
+from l2s.search.audit import FIRST_ITEMS
 from l2s.search.graph import Graph
-from l2s.search.policies import LEARNED
+from l2s.search.policies import LEARNED, Scripted
 from l2s.search.search import Program
 from l2s.search.walks import Path
 from l2s.trainer import Report, Trainer
@@ -14,21 +17,26 @@ from l2s.trainer import Report, Trainer
 class Evaluation:
     """Labelled items, prepared once and scored as often as needed."""
 
-    def __init__(self, trainer: Trainer, X: list[Any], y: list[Any] | None) -> None:
+    def __init__(self, trainer: Trainer, X: list[Any], y: list[Any] | None, decoder: Decoder) -> None:
         if not X:
             raise L2SError("there are no items to evaluate on")
-        if y is None and trainer.took_y and trainer.task.prepare is not None:
-            raise L2SError("the labels are missing: this model was trained on X and y, so give it y too")
-        self.trainer, self.gold = trainer, X if y is None else y
-        labels = [None] * len(X) if y is None else y
-        self.examples = [trainer.task.examples(x, labels[i], trainer.setup, i) for i, x in enumerate(X)]
+        trainer.require_labels(y)
+        self.trainer, self.decoder, self.gold = trainer, decoder, X if y is None else y
+        # A search runs on the items without their labels, which could otherwise sway what it merges.
+        self.examples = self.unlabelled = [examples for _, examples in trainer.prepared(paired(X, y))]
+        if decoder.beam != 1 and y is not None:
+            self.unlabelled = [examples for _, examples in trainer.prepared(paired(X, None))]
 
     def scores(self, program: Program) -> dict[str, Any]:
         """The mean loss, and the task's own metrics."""
         report, outputs, agreed = Report(), [], True
         program.declared_loss = False
         for item, examples in enumerate(self.examples):
-            path = Path(Graph(program, examples, item), LEARNED)
+            policy = LEARNED
+            if self.decoder.beam != 1:
+                graph = Graph(program, self.unlabelled[item], item, item < FIRST_ITEMS)
+                policy = Scripted(next(self.decoder.paths(graph))[1], LEARNED)
+            path = Path(Graph(program, examples, item), policy)
             report.add(path)
             outputs.append(path.output)
             if agreed and not program.declared_loss:

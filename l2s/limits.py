@@ -14,3 +14,12 @@ STEPS = 1_000_000
 
 VALUE = 1e30
 """The magnitude of a feature's value, a loss, a cost or a weight."""
+
+BEAM = 100_000
+"""Hypotheses in a beam, and outputs of `nbest`."""
+
+LATTICE_WIDTH = 10_000
+"""States at one step of a lattice."""
+
+LATTICE_EDGES = 20_000_000
+"""Edges of one item's lattice."""

@@ -8,8 +8,14 @@ from random import Random
 from typing import Any, Self
 
 from l2s import modelfile
-from l2s.algorithms import ALGORITHMS, Algorithm, as_algorithm
-from l2s.algorithms.base import PolicyName
+from l2s import limits
+from l2s.algorithms import ALGORITHMS
+from l2s.algorithms.base import Algorithm, PolicyName, Shelf
+from l2s.decoding import exact
+from l2s.decoding.decoder import Decoder, Width
+from l2s.defaults import DEFAULTS, GLOBAL_DEFAULTS, algorithm_for
+from l2s.search import audit
+from l2s.search.explore import explore
 from l2s.decoding.greedy import greedy
 from l2s.errors import L2SError, NotFittedError, TaskError
 from l2s.evaluation import Evaluation
@@ -23,7 +29,6 @@ from l2s.trace import Step, trace
 from l2s.trainer import Report, Trainer
 from l2s.validation import require_integer
 
-DEFAULTS: dict[str, Any] = {"algorithm": "lols", "epochs": 5, "learner": Linear()}
 
 
 class Model:
@@ -39,12 +44,15 @@ class Model:
         progress: bool | None = None,
         *,
         learner: Linear | None = None,
+        beam: Width | None = None,
     ) -> None:
         if not isinstance(task, Task):
             raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
         defaults = {**DEFAULTS, **task.defaults}
-        self.task = task
-        self.algorithm = as_algorithm(defaults["algorithm"] if algorithm is None else algorithm)
+        self.task, self.beam = task, beam
+        self.algorithm = algorithm_for(algorithm, beam, defaults)
+        if self.algorithm.is_global:
+            defaults |= {**GLOBAL_DEFAULTS, **defaults.get("beam", {})}
         self.epochs: int = defaults["epochs"] if epochs is None else epochs
         self.learner: Linear = defaults["learner"] if learner is None else learner
         self.seed, self.n_jobs, self.progress = seed, n_jobs, progress
@@ -60,6 +68,7 @@ class Model:
         """Plain data of the user's own, saved with the model."""
         self._trainer: Trainer | None = None
         self._program: Program | None = None  # predicts; None until it is needed
+        self._searched = 0  # items, by which audits are due
 
     def __repr__(self) -> str:
         return f"Model({self.task.name}, algorithm={self.algorithm}, epochs={self.epochs}, seed={self.seed})"
@@ -82,16 +91,16 @@ class Model:
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out = None if dev is None else listed(*dev)
         progress, (trainer, X, y) = Progress(self.progress), self._start(X, y)
-        pairs = progress.track(enumerate(paired(X, y)), "preparing", len(X))
-        items = [(item, self.task.examples(x, labels, trainer.setup, item)) for item, (x, labels) in pairs]
-        evaluation = None if held_out is None else Evaluation(trainer, *held_out)
+        items = list(trainer.prepared(progress.track(paired(X, y), "preparing", len(X))))
+        evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None))
         trainer.survey(progress.track(items, "collecting actions"))
 
         history, best, least, random = [], trainer, math.inf, Random(int(self.seed))
+        shelf = Shelf(is_open=self.epochs > 1)
         for number in range(1, self.epochs + 1):
             title = f"epoch {number}/{self.epochs}"
             random.shuffle(items)
-            report = trainer.epoch(self.algorithm, self.seed, progress.track(items, title))
+            report = trainer.epoch(self.algorithm, self.seed, progress.track(items, title), shelf)
             if not report.decisions or (report.contested and not trainer.has_learned()):
                 raise self._nothing_learned(trainer, report)
             record: dict[str, Any] = {"epoch": number, "loss": report.loss / report.items}
@@ -111,11 +120,9 @@ class Model:
         """
         trainer, X, y = (self._trainer, X, y) if self._trainer else self._start(X, y)
         pairs = paired(X, y)
-        if y is None and trainer.took_y and self.task.prepare is not None:
-            raise L2SError("the labels are missing: this model was trained on X and y, so give it y too")
-        items = ((i, self.task.examples(x, labels, trainer.setup, i)) for i, (x, labels) in enumerate(pairs))
+        trainer.require_labels(y)
         try:
-            report = trainer.epoch(self.algorithm, self.seed, trainer.surveyed(items))
+            report = trainer.epoch(self.algorithm, self.seed, trainer.surveyed(trainer.prepared(pairs)), Shelf())
         finally:
             self._program = None
             if trainer.has_learned():
@@ -128,15 +135,27 @@ class Model:
             self._trainer = trainer
         return self
 
-    def predict(self, X: Iterable[Any]) -> list[Any]:
-        """The function's return value for each item."""
-        program, examples = self._predictor(), self.task.examples
-        setup = program.setup
-        return [greedy(program, examples(x, None, setup, item), item) for item, (x, _) in enumerate(paired(X, None))]
+    def predict(self, X: Iterable[Any], beam: Width | None = None) -> list[Any]:
+        """The function's return value for each item. By default it searches as the model was trained."""
+        program, items = self._predictor(), enumerate(paired(X, None))
+        if beam is None and self.beam is None and not self.algorithm.is_global or self._decoder(beam).beam == 1:
+            examples, setup = self.task.examples, program.setup
+            return [greedy(program, examples(x, None, setup, item), item) for item, (x, _) in items]
+        decoder = self._decoder(beam)
+        return [decoder.best(self._graph(x, item)) for item, (x, _) in items]
 
-    def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> dict[str, Any]:
+    def nbest(self, x: Any, n: int, beam: Width | None = None) -> list[tuple[Any, float]]:
+        """Up to `n` different outputs for one item, as (output, score), best first."""
+        require_integer("n", n, 1, limits.BEAM)
+        return self._decoder(beam).nbest(self._graph(x), n)
+
+    def marginals(self, x: Any) -> list[dict[Any, float]]:
+        """For each step of one item, each action's probability. The task's states must merge."""
+        return exact.marginals(explore(self._graph(x)), normalised=not self.algorithm.is_global)
+
+    def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
-        return Evaluation(self._trained(), *listed(X, y)).scores(self._predictor())
+        return Evaluation(self._trained(), *listed(X, y), self._decoder(beam)).scores(self._predictor())
 
     def trace(self, x: Any, y: Any = None, rollout: PolicyName = "reference") -> list[Step]:
         """Each decision on one item, with every action's score and cost. Nothing is learned."""
@@ -157,6 +176,7 @@ class Model:
             "learner": asdict(self.learner),
             "epochs": self.epochs,
             "seed": self.seed,
+            "beam": self.beam,
             "history": self.history,
             "notes": self.notes,
             "trainer": None if self._trainer is None else self._trainer.state(resumable),
@@ -167,7 +187,7 @@ class Model:
         """The inverse of `state`."""
         name, settings = state["algorithm"]
         algorithm, learner = ALGORITHMS[name](**settings), Linear(**state["learner"])
-        model = cls(task, algorithm, state["epochs"], state["seed"], progress=progress, learner=learner)
+        model = cls(task, algorithm, state["epochs"], state["seed"], progress=progress, learner=learner, beam=state["beam"])
         model.history, model.notes = list(state["history"]), dict(state["notes"])
         if state["trainer"] is not None:
             model._trainer = Trainer.restore(task, learner, state["trainer"])
@@ -186,6 +206,15 @@ class Model:
         if self._trainer is None:
             raise NotFittedError("the model is not trained yet; call `fit` first")
         return self._trainer
+
+    def _decoder(self, beam: Width | None) -> Decoder:
+        return self.algorithm.decoder(self.beam if beam is None else beam)
+
+    def _graph(self, x: Any, item: int = 0) -> Graph:
+        program = self._predictor()
+        audited = self._searched < audit.FIRST_ITEMS or self._searched % audit.ONE_IN == 0
+        self._searched += 1
+        return Graph(program, self.task.examples(x, None, program.setup, item), item, audited)
 
     def _predictor(self) -> Program:
         if self._program is None:

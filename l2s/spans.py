@@ -46,7 +46,7 @@ def spans(tags: Iterable[str]) -> list[Span]:
 
 def tags_of(entities: Iterable[Span], length: int, scheme: str) -> list[str]:
     """The tags of a sentence with these entities, given from left to right."""
-    first, inner, last, only = SCHEMES[scheme]
+    first, inner, last, only = list(SCHEMES[scheme])
     tags, before = ["O"] * length, (-1, "")
     for start, end, kind in entities:
         prefixes = only if end - start == 1 else first + inner * (end - start - 2) + last

@@ -58,7 +58,10 @@ class Task:
     """`metrics(gold, outputs)` returns a dict of scores; or a dict of such functions, one per score."""
 
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """This task's own defaults for `Model`'s `algorithm`, `epochs` and `learner`."""
+    """This task's own defaults for `Model`'s `algorithm`, `epochs` and `learner`.
+
+    Under "beam" it may hold the same three again: its best beam trainer, and the settings for any global algorithm.
+    """
 
     def __post_init__(self) -> None:
         for name in ("function", "prepare", "setup"):
@@ -74,7 +77,7 @@ class Task:
                 raise L2SError("`stop` is forced at `max_steps`, so give that too")
             object.__setattr__(self, "stop", plain(self.stop))
         for name in self.defaults:
-            require_choice("a key of `defaults`", name, ("algorithm", "epochs", "learner"))
+            require_choice("a key of `defaults`", name, ("algorithm", "epochs", "learner", "beam"))
         if isinstance(self.actions, Mapping):
             object.__setattr__(self, "actions", {name: _listed(each) for name, each in self.actions.items()})
         elif self.actions is not None:

@@ -6,17 +6,17 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from l2s.algorithms.base import Algorithm, Epoch
-from l2s.errors import TaskError
+from l2s.algorithms.base import Algorithm, Epoch, Outcome, Shelf
+from l2s.errors import L2SError, TaskError
 from l2s.learners import Linear
 from l2s.learners.interface import Learner
 from l2s.search import audit
 from l2s.search.actions import Actions
 from l2s.search.graph import Graph
 from l2s.search.heads import Heads
-from l2s.search.policies import REFERENCE, NoActions
+from l2s.search.policies import NoActions
 from l2s.search.search import Program
-from l2s.search.walks import Path, replay, survey
+from l2s.search.walks import survey
 from l2s.task import Task
 
 Items = Iterable[tuple[int, Any]]
@@ -33,12 +33,12 @@ class Report:
     advised: bool = False  # the reference had an opinion somewhere
     contested: bool = False  # some decision had more than one option
 
-    def add(self, path: Path) -> None:
+    def add(self, outcome: Outcome) -> None:
         self.items += 1
-        self.decisions += len(path.nodes)
-        self.loss += path.total
-        self.advised |= path.advised
-        self.contested = self.contested or bool(path.contested)
+        self.decisions += len(outcome)
+        self.loss += outcome.total
+        self.advised |= outcome.advised
+        self.contested = self.contested or bool(outcome.contested)
 
 
 @dataclass
@@ -58,6 +58,13 @@ class Trainer:
     def __post_init__(self) -> None:
         self.program = Program(self.task, self.setup, Heads(factory=partial(_new_head, self.task, self.learner)))
 
+    def require_labels(self, y: object) -> None:
+        if y is None and self.took_y and self.task.prepare is not None:
+            raise L2SError("the labels are missing: this model was trained on X and y, so give it y too")
+
+    def prepared(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[tuple[int, Any]]:
+        return ((item, self.task.examples(x, y, self.setup, item)) for item, (x, y) in enumerate(pairs))
+
     def survey(self, items: Items) -> None:
         """The reference pass: collect the actions before any update."""
         waiting = [(item, examples) for item, examples in items if not self._survey(item, examples, item)]
@@ -71,14 +78,13 @@ class Trainer:
         """The items, each surveyed just before it is learned from: for data that passes only once."""
         return ((item, examples) for item, examples in items if self._survey(item, examples, self.items_seen))
 
-    def epoch(self, algorithm: Algorithm, seed: int, items: Items) -> Report:
+    def epoch(self, algorithm: Algorithm, seed: int, items: Items, shelf: Shelf) -> Report:
         """One pass over the items."""
-        epoch, report = Epoch(self.passes, Random(f"{seed} {self.passes}"), self.earlier), Report()
+        epoch, report = Epoch(self.passes, Random(f"{seed} {self.passes}"), self.earlier, shelf), Report()
         for item, examples in items:
             graph = Graph(self.program, examples, item, audit.is_due(self.items_seen, epoch.random))
             if graph.audited:
-                Path(graph, REFERENCE)
-                replay(graph, REFERENCE)
+                audit.check_repeats(Graph(self.program, examples, item, audited=True))
             report.add(algorithm.train(graph, epoch))
             self.items_seen += 1
         self.passes += 1

@@ -1,14 +1,11 @@
 """Dependency trees as lists of heads: word i + 1 depends on `heads[i]`, and 0 is the root.
 
-A tree with crossing arcs is lifted to one without, whose labels say how to undo that
+A tree with crossing arcs is lifted to one without, with marks that say how to undo that
 (pseudo-projective parsing: Nivre and Nilsson, 2005).
 """
 
 from collections.abc import Sequence
 from numbers import Integral
-
-LIFTED = "\t"
-"""Joins a lifted arc's own label to that of its true head. No treebank has it in a label."""
 
 
 def fault(heads: Sequence[int]) -> tuple[int, str] | None:
@@ -54,8 +51,11 @@ def is_projective(heads: Sequence[int]) -> bool:
 
 
 def lifted(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[str]]:
-    """A projective tree, made by moving arcs up to their head's head, the shortest first."""
-    new_heads, new_labels = list(heads), list(labels)
+    """The heads of a projective tree, and each word's mark: the label of its true head if it was lifted, or "".
+
+    Arcs move up to their head's head, the shortest first.
+    """
+    new_heads, marks = list(heads), [""] * len(heads)
     while not is_projective(new_heads):
         children = children_of(new_heads)
         for word in sorted(range(1, len(heads) + 1), key=lambda word: abs(word - new_heads[word - 1])):
@@ -64,23 +64,21 @@ def lifted(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list
                 below = set(descendants(children, head))
                 if not below.issuperset(range(min(word, head) + 1, max(word, head))):
                     new_heads[word - 1] = new_heads[head - 1]
-                    new_labels[word - 1] = labels[word - 1] + LIFTED + labels[heads[word - 1] - 1]
+                    marks[word - 1] = labels[heads[word - 1] - 1]
                     break
-    return new_heads, new_labels
+    return new_heads, marks
 
 
-def lowered(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[str]]:
-    """Move each lifted arc down to the nearest word that has the label it names. A tree stays a tree."""
-    if LIFTED not in "".join(labels):
-        return list(heads), list(labels)
-    new_heads, own = list(heads), [label.partition(LIFTED)[0] for label in labels]
-    children = children_of(heads)
-    for word in descendants(children, 0):
-        if wanted := labels[word - 1].partition(LIFTED)[2]:
-            head = new_heads[word - 1]
-            fitting = [each for each in descendants(children, head, without=word) if own[each - 1] == wanted]
-            if head and fitting:
-                new_heads[word - 1] = fitting[0]
-                children[head].remove(word)
-                children[fitting[0]].append(word)
-    return new_heads, own
+def lowered(heads: Sequence[int], labels: Sequence[str], marks: Sequence[str]) -> list[int]:
+    """Move each marked word down to the nearest word that has its mark as label. A tree stays a tree."""
+    new_heads = list(heads)
+    if any(marks):
+        children = children_of(heads)
+        for word in descendants(children, 0):
+            if (mark := marks[word - 1]) and (head := new_heads[word - 1]):
+                fitting = [each for each in descendants(children, head, without=word) if labels[each - 1] == mark]
+                if fitting:
+                    new_heads[word - 1] = fitting[0]
+                    children[head].remove(word)
+                    children[fitting[0]].append(word)
+    return new_heads

@@ -5,7 +5,8 @@ import pytest
 from toys import sentences, tag, tagging
 
 import l2s
-from l2s.algorithms import ALGORITHMS
+from l2s.algorithms import ALGORITHMS, as_algorithm
+from l2s.algorithms.lattices import LatticeTraining
 
 COMBINATIONS = [l2s.LOLS(*pair) for pair in itertools.product(["reference", "learned", "mix"], repeat=2)]
 
@@ -13,6 +14,7 @@ COMBINATIONS = [l2s.LOLS(*pair) for pair in itertools.product(["reference", "lea
 @pytest.mark.parametrize("algorithm", [*ALGORITHMS, *COMBINATIONS, l2s.LOLS(horizon=1), l2s.LOLS(steps=2)], ids=str)
 @pytest.mark.parametrize("markov", [True, False])
 def test_every_algorithm_learns_to_tag(algorithm, markov):
+    markov |= isinstance(as_algorithm(algorithm), LatticeTraining)
     task = l2s.task(prepare=l2s.features.words, markov=markov)(tagging)
     X, y = sentences(30, seed=1)
     assert l2s.Model(task, algorithm).fit(*sentences(80)).predict(X) == y

@@ -44,7 +44,7 @@ def least_loss(moves, gold):
 @settings(max_examples=200)
 @given(st.integers(1, 6).flatmap(random_heads), st.randoms(use_true_random=False))
 def test_costs_are_exact_in_every_state(heads, rng):
-    gold, moves = Gold(*trees.lifted(heads, ["dep"] * len(heads))), []
+    gold, moves = Gold(trees.lifted(heads, ["dep"] * len(heads))[0], [], []), []
     assert least_loss([], gold) == 0
     while (state := after(moves, len(heads))).moves():
         for move in state.moves():
@@ -55,13 +55,13 @@ def test_costs_are_exact_in_every_state(heads, rng):
 @given(random_heads())
 def test_lifting_leaves_no_crossing_and_lowering_undoes_it(heads):
     labels = [f"label{word}" for word in range(len(heads))]
-    new_heads, new_labels = trees.lifted(heads, labels)
+    new_heads, marks = trees.lifted(heads, labels)
     assert trees.is_projective(heads) == (not crosses(heads)) == (new_heads == heads)
     assert not crosses(new_heads)
-    back = trees.lowered(new_heads, new_labels)
-    assert trees.fault(back[0]) is None
-    if sum(trees.LIFTED in label for label in new_labels) <= 1:
-        assert back == (heads, labels)
+    back = trees.lowered(new_heads, labels, marks)
+    assert trees.fault(back) is None
+    if sum(map(bool, marks)) <= 1:
+        assert back == heads
 
 
 def as_conllu(sentences):

@@ -2,15 +2,33 @@
 
 from l2s.algorithms.aggrevate import AggreVaTe
 from l2s.algorithms.base import Algorithm
+from l2s.algorithms.crf import CRF
 from l2s.algorithms.dagger import DAgger
+from l2s.algorithms.early_update import EarlyUpdate
 from l2s.algorithms.imitation import ExactImitation
+from l2s.algorithms.laso import LaSO
 from l2s.algorithms.lols import LOLS
+from l2s.algorithms.max_violation import MaxViolation
+from l2s.algorithms.perceptron import StructuredPerceptron
 from l2s.algorithms.searn import Searn
+from l2s.algorithms.svm import StructuredSVM
 from l2s.validation import require_choice
 
-ALGORITHMS: dict[str, type[Algorithm]] = {
-    kind.__name__.lower(): kind for kind in (ExactImitation, DAgger, Searn, AggreVaTe, LOLS)
-}
+__all__ = [
+    "CRF",
+    "LOLS",
+    "AggreVaTe",
+    "DAgger",
+    "EarlyUpdate",
+    "ExactImitation",
+    "LaSO",
+    "MaxViolation",
+    "Searn",
+    "StructuredPerceptron",
+    "StructuredSVM",
+]
+
+ALGORITHMS: dict[str, type[Algorithm]] = {name.lower(): globals()[name] for name in __all__}
 
 
 def as_algorithm(algorithm: Algorithm | str) -> Algorithm:
@@ -20,15 +38,3 @@ def as_algorithm(algorithm: Algorithm | str) -> Algorithm:
     name = algorithm.lower().replace("_", "").replace("-", "") if isinstance(algorithm, str) else algorithm
     require_choice("algorithm", name, ALGORITHMS)
     return ALGORITHMS[name]()
-
-
-__all__ = [
-    "ALGORITHMS",
-    "LOLS",
-    "AggreVaTe",
-    "Algorithm",
-    "DAgger",
-    "ExactImitation",
-    "Searn",
-    "as_algorithm",
-]

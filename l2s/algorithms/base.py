@@ -1,18 +1,54 @@
 """What every training algorithm shares."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Protocol
 
+from l2s.decoding.decoder import Decoder, Width
 from l2s.search.graph import Graph
 from l2s.search.heads import Heads
+from l2s.search.lattice import Lattice
 from l2s.search.policies import LEARNED, REFERENCE, Mixture, Policy
-from l2s.search.walks import Path
 
 PolicyName = Literal["reference", "learned", "mix"]
 POLICY_NAMES = ("reference", "learned", "mix")
+
+
+class Outcome(Protocol):
+    """What training on one item met. Its length is the number of decisions."""
+
+    @property
+    def total(self) -> float:
+        """The roll-in's loss or, for a global algorithm, its own objective."""
+
+    @property
+    def advised(self) -> bool:
+        """Whether the reference had an opinion somewhere."""
+
+    @property
+    def contested(self) -> object:
+        """True if some decision had more than one option."""
+
+    def __len__(self) -> int: ...
+
+
+class Shelf:
+    """Lattices that are kept from one epoch to the next, for as many items as fit. A closed shelf keeps none."""
+
+    def __init__(self, is_open: bool = False) -> None:
+        self._lattices: dict[int, Lattice] = {}
+        self._bytes = 0 if is_open else math.inf
+
+    def get(self, item: int) -> Lattice | None:
+        return self._lattices.get(item)
+
+    def offer(self, item: int, lattice: Lattice, budget: float) -> None:
+        if self._bytes < budget and self._bytes + (size := lattice.nbytes) <= budget:
+            self._lattices[item] = lattice
+            self._bytes += size
 
 
 @dataclass(frozen=True)
@@ -22,6 +58,7 @@ class Epoch:
     number: int  # from 0
     random: Random  # the only source of chance
     earlier: Sequence[Heads] = ()  # the policies that the last passes ended with, oldest first
+    shelf: Shelf = field(default_factory=Shelf)
 
     def mixture(self, beta: float) -> Policy:
         """At each step, the reference with probability `beta`, and else the learned policy."""
@@ -34,6 +71,11 @@ class Algorithm(ABC):
     """A way to learn from one item. Subclasses are frozen dataclasses of their settings."""
 
     needs_loss: ClassVar[bool] = True
+    is_global: ClassVar[bool] = False  # it trains the scores of whole paths, and not of single decisions
+
+    def decoder(self, beam: Width | None) -> Decoder:
+        """How to search a model that was trained this way; with no `beam`, as in training."""
+        return Decoder(1 if beam is None else beam, normalised=True)
 
     @property
     def memory(self) -> int:
@@ -41,8 +83,8 @@ class Algorithm(ABC):
         return 0
 
     @abstractmethod
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
-        """Explore an item's graph, then update the learners. Return the roll-in."""
+    def train(self, graph: Graph, epoch: Epoch) -> Outcome:
+        """Explore an item's graph, then update the learners."""
 
 
 def reference_share(name: PolicyName, beta: float) -> float:

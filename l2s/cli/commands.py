@@ -13,12 +13,19 @@ from l2s.cli import corpus, demo, report, tasks
 from l2s.cli.adapters import as_tags
 from l2s.cli.layout import Layout, given
 from l2s.cli.routes import FORMATS, Router
+from l2s.decoding.decoder import Width, require_width
 from l2s.formats.streams import writing
 
 model_argument = click.argument("model_path", metavar="MODEL")
 task_option = click.option("--task", metavar="FILE.py:FUNCTION", help="The task of a model of your own.")
 tag_column_option = click.option(
     "--tag-column", type=click.IntRange(1), metavar="N", help="The tags' column in a column file.  [default: last]"
+)
+beam_option = click.option(
+    "--beam",
+    metavar="K|exact",
+    callback=lambda context, option, text: int(text) if text and text.isdecimal() else text,
+    help="Search with a beam of K. With no --algorithm, `train` also trains for it.",
 )
 FILE_OPTIONS = [
     click.option("--format", type=click.Choice(FORMATS), help="By default the file's name decides."),
@@ -56,6 +63,7 @@ def show_demo() -> None:
 @click.option("--algorithm", help=f"One of {', '.join(ALGORITHMS)}.")
 @click.option("--epochs", type=int, help="Passes over the training data.")
 @click.option("--seed", type=int, default=0)
+@beam_option
 @file_options
 @tag_column_option
 def train(
@@ -66,11 +74,12 @@ def train(
     algorithm: str | None,
     epochs: int | None,
     seed: int,
+    beam: Width | None,
     encoding: str | None,
     **options: Any,
 ) -> None:
     """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations or FILE.py:FUNCTION."""
-    model = l2s.Model(tasks.named(task), algorithm, epochs, seed, progress=True)
+    model = l2s.Model(tasks.named(task), algorithm, epochs, seed, progress=True, beam=beam)
     if not os.path.isdir(os.path.dirname(output) or ".") or os.path.isdir(output):
         raise l2s.L2SError(f"cannot save the model as {output}: name a file in a folder that exists")
     if not model.task.bundled and model.task.prepare is None:
@@ -90,12 +99,13 @@ def train(
 @click.argument("input_path", metavar="INPUT")
 @click.option("-o", "--output", default="-", help="Where to write.  [default: standard output]")
 @task_option
+@beam_option
 @file_options
 def predict(
     model_path: str, input_path: str, output: str, task: str | None, encoding: str | None, **options: Any
 ) -> None:
     """Write INPUT back with MODEL's predictions filled in. INPUT may be -."""
-    model, router = _load(model_path, task, options)
+    model, router = _load(model_path, task, options.pop("beam"), options)
     adapter = router.for_input(input_path, encoding)
     with writing(output, encoding) as stream:
         stream.writelines(corpus.annotated(model, adapter, input_path, encoding))
@@ -106,19 +116,23 @@ def predict(
 @click.argument("gold")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @task_option
+@beam_option
 @file_options
 @tag_column_option
 def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encoding: str | None, **options: Any) -> None:
     """Score MODEL on the labelled file GOLD."""
-    model, router = _load(model_path, task, options)
+    model, router = _load(model_path, task, options.pop("beam"), options)
     X, y = corpus.labelled(router.for_labelled(gold), gold, encoding)
     scores = {} if model.task.bundled else l2s.metrics.tag_scores(y, _own_tags(model, X))
     scores |= model.evaluate(X, y)
     print(json.dumps(scores) if as_json else report.scores_text(scores))
 
 
-def _load(path: str, task: str | None, options: dict[str, Any]) -> tuple[l2s.Model, Router]:
+def _load(path: str, task: str | None, beam: Width | None, options: dict[str, Any]) -> tuple[l2s.Model, Router]:
     model = l2s.load(path, None if task is None else tasks.named(task))
+    if beam is not None:
+        require_width(beam)
+        model.beam = beam
     layout = Layout.of(model)
     if options["gold_tags"] and not layout.gold_tags:
         raise l2s.L2SError(f"--gold-tags does not apply: {path} is not a parser that was trained with it")

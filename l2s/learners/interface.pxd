@@ -20,7 +20,7 @@ cdef class Decision:
     cdef Options options  # `predict`: the allowed actions; `choose`: None
     cdef Example example  # `predict`: its features
     cdef list candidates  # `choose`: [size] Examples
-    cdef uint64_t* context  # [n_context] `predict`: the keys of the bias and the history features
+    cdef uint64_t* context  # [n_context] `predict`: the keys of the history features, then the bias
     cdef Py_ssize_t n_context
     cdef float* scores  # [size], valid if `scored`
     cdef bint scored
@@ -36,3 +36,9 @@ cdef class Learner(Scorer):
     cdef readonly Py_ssize_t lessons  # decisions so far whose options differed in cost
 
     cdef int learn(self, Decision decision, const double* costs) except -1
+
+    # For a loss over whole paths: `rehearse` scores, then `begin`, a `push` for each decision, and `commit`.
+    cdef int rehearse(self, Decision decision, float* scores) except -1
+    cdef int begin(self) except -1
+    cdef int push(self, Decision decision, const float* gradient) except -1
+    cdef int commit(self) except -1

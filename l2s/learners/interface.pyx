@@ -52,6 +52,22 @@ cdef class Learner(Scorer):
         """Learn from each option's cost."""
         raise NotImplementedError
 
+    cdef int rehearse(self, Decision decision, float* scores) except -1:
+        """Score for the sake of an update, with any noise that training adds."""
+        return self.score(decision, scores)
+
+    cdef int begin(self) except -1:
+        """Start an update."""
+        raise NotImplementedError
+
+    cdef int push(self, Decision decision, const float* gradient) except -1:
+        """Add the gradient of one decision's scores. Decisions of one step should come together."""
+        raise NotImplementedError
+
+    cdef int commit(self) except -1:
+        """Finish the update."""
+        raise NotImplementedError
+
     def averaged(self):
         """The `Scorer` to predict with. It follows this learner as it learns."""
         raise NotImplementedError

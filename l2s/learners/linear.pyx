@@ -1,193 +1,21 @@
-"""The linear learner: sums of rows to score, AdaGrad steps to learn, and an average to predict."""
+"""The linear learner: AdaGrad steps to learn, and an average to predict."""
 
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from l2s.csrc cimport (
-    LANES, fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_expect, l2s_table_expect_rows, prefetch,
-    l2s_table_find, to_key, uniform,
-)
-from l2s.features.example cimport Bag, Example
+from l2s.csrc cimport fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_find, to_key, uniform
+from l2s.features.example cimport Example
 from l2s.features.hashing cimport BIAS
 from l2s.learners.interface cimport Decision, Learner, Scorer
-from l2s.learners.memo cimport Memo, claim, holds
+from l2s.learners.sums cimport AveragedSums, Sums, ThinnedSums
 from l2s.learners.weights cimport Weights
 from l2s.memory cimport resized
 
-from l2s import limits
-from l2s.errors import L2SError
-
-cdef Py_ssize_t MOST_CONTEXT = limits.HISTORY + 1
 cdef float DROPOUT_SLACK = 6  # how much of its lead a decision may lose to dropout
-
-
-@cython.internal
-cdef class Sums:
-    """Adds up the current weights' rows. No method calls Python, so threads can share the buffers."""
-
-    cdef Weights weights
-    cdef Memo examples  # recent examples' sums, so that a revisit adds only its history's rows
-    cdef float* sums  # [examples.lanes]
-    cdef uint64_t* keys  # [room], what `gather` returns
-    cdef float* values
-    cdef Py_ssize_t room
-
-    def __cinit__(self, Weights weights not None):
-        self.weights = weights
-
-    def __dealloc__(self):
-        PyMem_Free(self.sums)
-        PyMem_Free(self.keys)
-        PyMem_Free(self.values)
-
-    cdef int fit_buffers(self) except -1:
-        self.sums = <float*>resized(self.sums, self.weights.lanes * sizeof(float))
-        self.examples = Memo(self.weights.lanes, 1 << 17)
-        return 0
-
-    cdef float lag(self) noexcept:
-        return 0
-
-    cdef int add_example(self, Example example, float* sums) except -1:
-        self.weights.add_rows(self.gather(example, example.n_bags, NULL, 0), 0, sums)
-        return 0
-
-    cdef int score(self, Decision decision, float* scores) except -1:
-        cdef Py_ssize_t i, lanes = self.weights.lanes
-        if self.examples is None or self.examples.lanes != lanes:
-            self.fit_buffers()
-        if decision.options is None:
-            for i in range(decision.size):
-                scores[i] = self.example_sums(<Example>decision.candidates[i])[0]
-            return 0
-        memcpy(self.sums, self.example_sums(decision.example), lanes * sizeof(float))
-        self.weights.add_rows(l2s_features(decision.context, NULL, decision.n_context), self.lag(), self.sums)
-        cdef const int* indices = decision.options.indices
-        for i in range(decision.size):
-            scores[i] = self.sums[indices[i]] if indices[i] < lanes else 0
-        return 0
-
-    cdef void expect(self, Example near, Example far) noexcept:
-        cdef Py_ssize_t b
-        for b in range(far.n_bags):
-            prefetch(far.bags[b].keys)
-
-    cdef inline const float* example_sums(self, Example example) except NULL:
-        if example.width and example.width != self.weights.width and self.weights.width:
-            raise L2SError(
-                f"the features are {example.width} columns wide, but this learner was trained on "
-                f"{self.weights.width}; give decisions of another kind their own `learner=`"
-            )
-        cdef float* sums = self.examples.row(example.digest >> 32)
-        cdef uint64_t tag = self.tag(example.digest)
-        if not holds(sums, tag):
-            claim(sums, 0)  # in case the sum fails
-            memset(sums, 0, self.weights.lanes * sizeof(float))
-            self.add_example(example, sums)
-            claim(sums, tag)
-        return sums
-
-    cdef inline uint64_t tag(self, uint64_t digest) noexcept:
-        return fold(digest, self.weights.version) | 1
-
-    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
-        """An example's own features, its first `n_bags` bags and some more keys, centred."""
-        cdef Py_ssize_t b, i, size = example.size, room = size + MOST_CONTEXT + self.weights.centre.size
-        for b in range(n_bags):
-            room += example.bags[b].size
-        if room > self.room:
-            self.keys = <uint64_t*>resized(self.keys, 2 * room * sizeof(uint64_t))
-            self.values = <float*>resized(self.values, 2 * room * sizeof(float))
-            self.room = 2 * room
-        cdef uint64_t* keys = self.keys
-        for i in range(size):
-            keys[i] = example.keys[i]
-        for b in range(n_bags):
-            for i in range(example.bags[b].size):
-                keys[size + i] = example.bags[b].keys[i]
-            size += example.bags[b].size
-        for i in range(n_more):
-            keys[size + i] = more[i]
-        size += n_more
-        if example.values == NULL and self.weights.centre.size == 0:
-            return l2s_features(keys, NULL, size)
-        for i in range(size):
-            self.values[i] = example.values[i] if example.values and i < example.size else 1
-        if self.weights.centre.size:
-            size = self.weights.centre.subtract(keys, self.values, size)
-        return l2s_features(keys, self.values, size)
-
-
-@cython.final
-@cython.internal
-cdef class ThinnedSums(Sums):
-    """Adds up the current weights' rows, less a random share of each example's features."""
-
-    cdef uint64_t threshold  # a feature is left out if its draw is below this
-    cdef uint64_t seed
-
-    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
-        cdef l2s_features features = Sums.gather(self, example, n_bags, NULL, 0)
-        cdef size_t i, kept = 0
-        for i in range(features.size):
-            self.keys[kept] = self.keys[i]
-            if features.values:
-                self.values[kept] = self.values[i]
-            kept += fold(self.keys[i], self.seed) >= self.threshold
-        for i in range(<size_t>n_more):
-            self.keys[kept + i], self.values[kept + i] = more[i], 1
-        features.size = kept + n_more
-        return features
-
-
-@cython.final
-@cython.internal
-cdef class AveragedSums(Sums):
-    """Adds up the averaged weights' rows. These seldom change, so a bag's sum is worth keeping."""
-
-    cdef Memo bags
-
-    cdef int fit_buffers(self) except -1:
-        self.bags = Memo(self.weights.lanes, min(<size_t>1 << 24, 1024 * self.weights.table.count))
-        return Sums.fit_buffers(self)
-
-    cdef float lag(self) noexcept:
-        return self.weights.lag()
-
-    cdef void expect(self, Example near, Example far) noexcept:
-        cdef Py_ssize_t b
-        cdef float* row
-        l2s_table_expect(&self.weights.table, far.keys, far.size)
-        l2s_table_expect_rows(&self.weights.table, near.keys, near.size)
-        if self.bags is None:
-            return
-        for b in range(near.n_bags):
-            if not holds(self.bags.row(near.bags[b].serial), self.tag(near.bags[b].digest)):
-                l2s_table_expect(&self.weights.table, near.bags[b].keys, near.bags[b].size)
-        for b in range(far.n_bags):
-            row = self.bags.row(far.bags[b].serial)
-            prefetch(row - LANES)
-            prefetch(row + LANES)
-
-    cdef int add_example(self, Example example, float* sums) except -1:
-        cdef Py_ssize_t b, lane, lanes = self.weights.lanes
-        cdef float lag = self.weights.lag()
-        cdef const Bag* bag
-        cdef float* row
-        self.weights.add_rows(self.gather(example, 0, NULL, 0), lag, sums)
-        for b in range(example.n_bags):
-            bag = example.bags[b]
-            row = self.bags.row(bag.serial)
-            if not holds(row, self.tag(bag.digest)):
-                claim(row, self.tag(bag.digest))
-                memset(row, 0, lanes * sizeof(float))
-                self.weights.add_rows(l2s_features(bag.keys, NULL, bag.size), lag, row)
-            for lane in range(lanes):
-                sums[lane] += row[lane]
-        return 0
+cdef float FAINT = 0.01  # a gradient over paths that is smaller is not worth its place in the rows
 
 
 @cython.final
@@ -222,8 +50,12 @@ cdef class LinearLearner(Learner):
     cdef LinearScorer average
     # Costs are measured in the mean gap between the best and the next cost, so their unit does not matter.
     cdef double gap_total
-    cdef float* buffer  # [room]
+    cdef float* buffer  # [3][room]
     cdef Py_ssize_t room
+    cdef float* by_action  # [lanes]: one step's gradient
+    cdef float* pooled  # [lanes]: the gradient that has been pushed for `pending`
+    cdef Py_ssize_t lanes
+    cdef Example pending
 
     def __cinit__(self, settings, Weights weights not None, unit=(0.0, 0)):
         self.settings, self.rate, self.margin = settings, settings.rate, settings.margin
@@ -238,6 +70,8 @@ cdef class LinearLearner(Learner):
 
     def __dealloc__(self):
         PyMem_Free(self.buffer)
+        PyMem_Free(self.by_action)
+        PyMem_Free(self.pooled)
 
     def averaged(self):
         return self.average
@@ -260,11 +94,7 @@ cdef class LinearLearner(Learner):
 
     cdef int learn(self, Decision decision, const double* costs) except -1:
         cdef Py_ssize_t i, size = decision.size
-        if decision.options is not None:
-            self.weights.cover(decision.options.indices[size - 1] + 1)
-        if 3 * size + self.weights.lanes > self.room:
-            self.buffer = <float*>resized(self.buffer, (3 * size + self.weights.lanes) * sizeof(float))
-            self.room = 3 * size + self.weights.lanes
+        self.make_room(decision)
         cdef float* regrets = self.buffer
         cdef float* scores = regrets + size
         cdef float* gradient = scores + size
@@ -272,18 +102,67 @@ cdef class LinearLearner(Learner):
         if weight == 0:
             return 0
         # Most decisions were right by a wide margin when they were made, and need no second look.
-        cdef float wide = self.margin
-        if self.practice is not self.sums:
-            (<ThinnedSums>self.practice).seed, wide = to_key(fold(BIAS, self.lessons)), wide + DROPOUT_SLACK
+        cdef float wide = self.margin + (DROPOUT_SLACK if self.practice is not self.sums else 0)
         cdef bint worthwhile = not decision.scored or self.loss(decision.scores, regrets, size, wide, gradient)
         if worthwhile:
-            self.practice.score(decision, scores)
+            self.rehearse(decision, scores)
             worthwhile = self.loss(scores, regrets, size, self.margin, gradient)
         self.weights.tick()
         if worthwhile:
             for i in range(size):
                 gradient[i] *= weight
-            self.step(decision, gradient, gradient + size)
+            self.step(decision, gradient)
+        return 0
+
+    cdef int rehearse(self, Decision decision, float* scores) except -1:
+        if self.practice is not self.sums:
+            (<ThinnedSums>self.practice).seed = to_key(fold(BIAS, <uint64_t>self.weights.ticks))
+        return self.practice.score(decision, scores)
+
+    cdef int begin(self) except -1:
+        self.lessons += 1
+        self.weights.tick()
+        self.pending = None
+        return 0
+
+    cdef int push(self, Decision decision, const float* gradient) except -1:
+        # Decisions that share an example share one step of it, so that what they agree on cancels.
+        self.make_room(decision)
+        if decision.options is None:
+            return self.step(decision, gradient)
+        if self.pending is None or self.pending.digest != decision.example.digest:
+            self.commit()
+            self.pending = decision.example
+            memset(self.pooled, 0, self.lanes * sizeof(float))
+        cdef Py_ssize_t i
+        for i in range(decision.size):
+            self.pooled[decision.options.indices[i]] += gradient[i]
+        if decision.n_context > 1:
+            self.spread(decision, gradient)
+            drop_faint(self.by_action, self.lanes)
+            self.weights.step(
+                l2s_features(decision.context, NULL, decision.n_context - 1), self.by_action, self.rate, self.damping
+            )
+        return 0
+
+    cdef int commit(self) except -1:
+        cdef uint64_t bias = to_key(BIAS)
+        cdef Example example = self.pending
+        self.pending = None
+        if example is not None and drop_faint(self.pooled, self.lanes):
+            self.step_example(example, &bias, 1, self.pooled)
+        return 0
+
+    cdef inline int make_room(self, Decision decision) except -1:
+        if decision.options is not None:
+            self.weights.cover(decision.options.indices[decision.size - 1] + 1)
+        if self.lanes != self.weights.lanes:
+            self.by_action = <float*>resized(self.by_action, self.weights.lanes * sizeof(float))
+            self.pooled = <float*>resized(self.pooled, self.weights.lanes * sizeof(float))
+            memset(self.pooled + self.lanes, 0, (self.weights.lanes - self.lanes) * sizeof(float))
+            self.lanes = self.weights.lanes
+        if decision.size > self.room:
+            self.buffer, self.room = <float*>resized(self.buffer, 3 * decision.size * sizeof(float)), decision.size
         return 0
 
     cdef double measure(self, const double* costs, Py_ssize_t size, double weight, float* regrets) noexcept:
@@ -306,18 +185,23 @@ cdef class LinearLearner(Learner):
             regrets[i] = <float>min(regret * scale, 1e6) if regret > rounding else 0
         return min(weight, 1e6)
 
-    cdef int step(self, Decision decision, const float* gradient, float* by_action) except -1:
-        """Step against a gradient by option. `by_action` is room for `weights.lanes` floats."""
+    cdef inline void spread(self, Decision decision, const float* gradient) noexcept:
         cdef Py_ssize_t i
-        memset(by_action, 0, self.weights.lanes * sizeof(float))
+        memset(self.by_action, 0, self.lanes * sizeof(float))
+        for i in range(decision.size):
+            self.by_action[decision.options.indices[i]] = gradient[i]
+
+    cdef int step(self, Decision decision, const float* gradient) except -1:
+        """Step against a gradient by option."""
         if decision.options is not None:
-            for i in range(decision.size):
-                by_action[decision.options.indices[i]] = gradient[i]
-            return self.step_example(decision.example, decision.context, decision.n_context, by_action)
+            self.spread(decision, gradient)
+            return self.step_example(decision.example, decision.context, decision.n_context, self.by_action)
+        cdef Py_ssize_t i
+        memset(self.by_action, 0, self.lanes * sizeof(float))
         for i in range(decision.size):
             if gradient[i] != 0:
-                by_action[0] = gradient[i]
-                self.step_example(<Example>decision.candidates[i], NULL, 0, by_action)
+                self.by_action[0] = gradient[i]
+                self.step_example(<Example>decision.candidates[i], NULL, 0, self.by_action)
         return 0
 
     cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* gradient) except -1:
@@ -339,3 +223,13 @@ cdef class LinearLearner(Learner):
             kept += l2s_table_find(&self.weights.table, key).key != 0 or uniform(self.lessons, key) < self.admission
         features.size = kept
         return features
+
+
+cdef bint drop_faint(float* gradient, Py_ssize_t size) noexcept:
+    """Zero the faint entries. True if any other is left."""
+    cdef bint left = False
+    cdef Py_ssize_t i
+    for i in range(size):
+        gradient[i] = gradient[i] if fabs(gradient[i]) > FAINT else 0
+        left |= gradient[i] != 0
+    return left

@@ -6,7 +6,7 @@ They only add runs: the graph compares every run with its records, and raises th
 from random import Random
 
 from l2s.search.graph import Graph
-from l2s.search.policies import Policy, Scripted
+from l2s.search.policies import REFERENCE, Policy, Scripted
 from l2s.search.walks import Path, replay
 
 FIRST_ITEMS = 8
@@ -17,6 +17,12 @@ STEPS_PER_ITEM = 4_000
 def is_due(items_seen: int, random: Random) -> bool:
     """Whether to audit the next item: the first few, then a sample."""
     return random.random() * ONE_IN < 1 or items_seen < FIRST_ITEMS
+
+
+def check_repeats(graph: Graph) -> None:
+    """Follow the reference twice."""
+    Path(graph, REFERENCE)
+    replay(graph, REFERENCE)
 
 
 def check_merges(graph: Graph, path: Path, policies: dict[int, Policy]) -> None:

@@ -8,6 +8,7 @@ from l2s.search.search cimport Guide, Program, Search
 
 cdef enum:
     END = -1  # the target of an edge after which the function returns
+    UNKNOWN = -2
 
 
 cdef struct Edge:
@@ -27,17 +28,21 @@ cdef class Graph:
     cdef list nodes  # by number; node 0 is the origin, whose only edge leads to the first decision
     cdef IntMap merged  # node numbers by `Node.key`
     cdef dict states  # a number for each `state=` value, so that keys do not lean on Python's hash
+    cdef IntMap foreseen  # under `markov`: 2 + the target of all the edges that have one `sequel`
     cdef Edge* edges  # [n_edges]
     cdef Py_ssize_t n_edges
 
     cdef inline uint64_t key_of(self, Search search) except? 0
     cdef Node add_node(self, Search search, uint64_t key)
+    cdef Py_ssize_t target(self, Node node, Py_ssize_t option) noexcept
+    cdef int foresee(self, Search search, Node node, Py_ssize_t option, Py_ssize_t target) except -1
     cdef int add_edge(self, Node node, Py_ssize_t option, Edge edge) except -1
 
 
 cdef class Walker(Guide):
     cdef Graph graph
-    cdef bint supervised  # losses and oracles matter: they are read, recorded and compared
+    cdef bint supervised  # oracles matter, and are compared with their records
+    cdef bint weighing  # losses matter: they are read, recorded and compared
     cdef bint recording  # keep every new node; if False, only those that may be merged into
     cdef Py_ssize_t merging_from  # the step before which no new node is likely to be
     cdef Node node  # of the latest decision

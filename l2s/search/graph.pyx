@@ -56,7 +56,28 @@ cdef class Graph:
         self.nodes.append(node)
         if key:
             self.merged.put(key, node.number)
+        if self.program.markov:
+            node.outlook = search.outlook()
         return node
+
+    cdef Py_ssize_t target(self, Node node, Py_ssize_t option) noexcept:
+        """Where an option leads: a node's number, END or UNKNOWN.
+
+        Under `markov` a run along one edge tells where all edges with the same last actions lead.
+        """
+        if node.edge(option) >= 0:
+            return self.edges[node.edge(option)].target
+        if self.foreseen is None or node.number == 0:
+            return UNKNOWN
+        return max(0, self.foreseen.get(sequel(node, option, self.program.history))) - 2
+
+    cdef int foresee(self, Search search, Node node, Py_ssize_t option, Py_ssize_t target) except -1:
+        """Let `target` answer for the edges like this one, which has just been taken. An audit takes them all."""
+        if not self.program.markov or self.audited or node.number <= 0 or (target != END and search.state is not None):
+            return 0
+        if self.foreseen is None:
+            self.foreseen = IntMap.__new__(IntMap, 127)
+        return self.foreseen.put(sequel(node, option, self.program.history), target + 2)
 
     cdef int add_edge(self, Node node, Py_ssize_t option, Edge edge) except -1:
         if self.n_edges == 0 or (self.n_edges >= 32 and self.n_edges & (self.n_edges - 1) == 0):
@@ -72,11 +93,23 @@ cdef class Graph:
         return 0
 
 
+cdef inline uint64_t sequel(Node node, Py_ssize_t option, Py_ssize_t history) noexcept:
+    """A hash of the Markov state that an option leads to."""
+    if history == 0:
+        return to_key(node.outlook)
+    if node.stranger is not None:
+        return to_key(fold(node.outlook, node.key))
+    if node.options is None:
+        return to_key(fold(node.outlook, option))
+    return to_key(fold(node.outlook, node.head.actions.codes[node.options.indices[option]]))
+
+
 cdef class Walker(Guide):
     """A guide that follows its run through a graph and fills in what is missing. Subclasses `choose`."""
 
     def __cinit__(self, Graph graph not None, *args, **kwargs):
-        self.graph, self.supervised, self.recording, self.spare = graph, True, True, Node.__new__(Node)
+        self.graph, self.spare = graph, Node.__new__(Node)
+        self.supervised = self.weighing = self.recording = True
 
     cdef Py_ssize_t choose(self, Search search, Node node) except -1:
         raise NotImplementedError
@@ -88,13 +121,13 @@ cdef class Walker(Guide):
         graph.executions += 1
         self.node, self.option = <Node>graph.nodes[0], 0
         self.edge = self.node.edge(0)
-        return graph.program.execute(graph.examples, graph.item, self, EVERYTHING if self.supervised else NOTHING)
+        return graph.program.execute(graph.examples, graph.item, self, EVERYTHING if self.weighing else NOTHING)
 
     cdef Py_ssize_t decide(self, Search search) except -1:
         cdef Node node = arrive(self, search)
         self.node, self.option = node, self.choose(search, node)
         self.edge = node.edge(self.option)
-        if self.supervised:
+        if self.weighing:
             search.tally = EVERYTHING if self.edge < 0 or self.graph.audited else NUMBERS
         return self.option
 
@@ -132,10 +165,12 @@ cdef inline Node arrive(Walker walker, Search search):
 cdef inline int cross(Walker walker, Search search, Py_ssize_t target) except -1:
     """Record the edge just taken, or compare it with its record."""
     cdef Edge* edge
-    walker.loss = search.declared if walker.supervised else NAN
+    walker.loss = search.declared if walker.weighing else NAN
     if walker.edge < 0:
         if walker.node.number >= 0:
             walker.graph.add_edge(walker.node, walker.option, Edge(target, walker.loss, search.path))
+            if not walker.weighing:
+                walker.graph.foresee(search, walker.node, walker.option, target)
         return 0
     edge = &walker.graph.edges[walker.edge]
     if edge.target != target:

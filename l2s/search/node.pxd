@@ -18,6 +18,7 @@ cdef class Node(Decision):
     cdef readonly Py_ssize_t step
     cdef Py_ssize_t number  # its place in the graph; -1 for a node that is not kept
     cdef uint64_t key  # of the promised state; 0 if nothing is promised
+    cdef uint64_t outlook  # `Search.outlook`, under `markov`
     cdef uint64_t path  # `Search.path` of the run that last wrote to this record
     cdef object stranger  # as in Search
 
@@ -40,6 +41,8 @@ cdef class Node(Decision):
     cdef int read_costs(self, Search search) except -1
     cdef Py_ssize_t option_of(self, Search search, action) except -2
     cdef const float* score(self) except NULL
+    cdef Py_ssize_t option_like(self, Node other, Py_ssize_t option) noexcept
+    cpdef bint likes(self, Py_ssize_t option) except -1
     cpdef object action(self, Py_ssize_t option)
     cpdef learn(self, list costs)
     cpdef imitate(self)

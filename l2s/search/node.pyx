@@ -39,7 +39,7 @@ cdef class Node(Decision):
         """Whether the reference has an opinion here."""
         return self.oracle >= 0
 
-    def likes(self, Py_ssize_t option):
+    cpdef bint likes(self, Py_ssize_t option) except -1:
         """Whether the reference would take this option."""
         return option == self.oracle or (self.good is not None and option in self.good)
 
@@ -50,6 +50,12 @@ cdef class Node(Decision):
         if self.options is None:
             return option
         return self.head.actions.values[self.options.indices[option]] if self.stranger is None else self.stranger
+
+    cdef Py_ssize_t option_like(self, Node other, Py_ssize_t option) noexcept:
+        """The option here that does what `option` does at another node, or -1."""
+        if self.head is other.head and self.options is not None:
+            return self.options.position(other.options.indices[option])
+        return option if option < self.size else -1
 
     def option_scores(self):
         """Each option's score. A lone option scores 0."""

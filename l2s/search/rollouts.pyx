@@ -127,9 +127,8 @@ cdef class RollOuts(Walker):
                     self.points[node.step] = None
                     self.unfinished -= 1
             return option
-        if node.head is guide.head and node.options is not None:
-            option = node.options.position(guide.options.indices[option])
-        return option if 0 <= option < node.size else reference_option(search, node)
+        option = node.option_like(guide, option)
+        return option if option >= 0 else reference_option(search, node)
 
 
 def roll_out(Graph graph, path, dict policies not None, horizon=None):

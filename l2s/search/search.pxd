@@ -69,6 +69,7 @@ cdef class Search:
     cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL
     cdef inline int advance(self, Py_ssize_t option, uint64_t code) except -1
     cdef uint64_t markov_hash(self) except? 0
+    cdef uint64_t outlook(self) except? 0
 
 
 cdef double finite(value, str what) except? -1

@@ -5,6 +5,8 @@ from typing_extensions import disjoint_base
 
 from l2s.search.heads import Heads
 
+class Abort(BaseException): ...
+
 @disjoint_base
 class Guide: ...
 

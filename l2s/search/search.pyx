@@ -19,6 +19,10 @@ cdef double LARGEST = limits.VALUE
 cdef Options STRANGER = new_options([limits.ACTIONS])
 
 
+class Abort(BaseException):
+    """Raised by a guide to end a run that has nothing more to tell. The run's output is then None."""
+
+
 cdef class Guide:
     """One interpretation of a task's calls."""
 
@@ -51,10 +55,13 @@ cdef class Program:
             if search.error is None:
                 error.add_note(f"The task was running on item {item}, and had made {search.step} decisions.")
                 raise
-            if search.error is error:
+            if search.error is error and type(error) is not Abort:
                 raise
         finally:
             search.guide = None
+        if type(search.error) is Abort:
+            search.error = None  # its traceback leads back to `search`
+            return None
         if search.error is not None:
             raise search.error
         try:
@@ -235,6 +242,17 @@ cdef class Search:
     cdef uint64_t markov_hash(self) except? 0:
         """A hash of the last `history` actions, whichever heads took them."""
         return self.ngrams_of(0)[self.program.history - 1] if self.program.history else 0
+
+    cdef uint64_t outlook(self) except? 0:
+        """A hash of what the Markov state after this call will hold besides the action that is taken."""
+        cdef Py_ssize_t history = self.program.history, row = self.head.number + 1
+        cdef uint64_t hash = fold(HISTORY, self.step), memory = self.memory
+        if history == 0:
+            return hash
+        if self.options is not None:
+            memory -= fold(self.ngrams_of(row)[history - 1], row)
+            hash = fold(hash, self.ngrams_of(row)[history - 2] if history > 1 else 0)
+        return fold(fold(fold(hash, row), memory), self.ngrams_of(0)[history - 2] if history > 1 else 0)
 
 
 cdef inline void push(uint64_t* ngrams, Py_ssize_t history, uint64_t code) noexcept:

@@ -9,6 +9,7 @@ from l2s.search.policies cimport Policy
 from l2s.search.search cimport Search
 
 from l2s.errors import L2SError
+import l2s.search.policies
 from l2s.search.policies import NoActions
 
 
@@ -31,6 +32,9 @@ cdef class Path(Walker):
         self.policy, self.with_costs, self.nodes, self.options = policy, with_costs, [], []
         self.output = self.run()
         self.total += self.loss
+
+    def __len__(self):
+        return len(self.nodes)
 
     @property
     def contested(self):
@@ -75,6 +79,14 @@ def replay(Graph graph, Policy policy not None):
     cdef Replay walker = Replay(graph)
     walker.policy, walker.recording = policy, False
     walker.run()
+
+
+def output_of(Graph graph, options):
+    """What the function returns if it takes these options. Oracles and losses are ignored."""
+    cdef Replay walker = Replay(graph)
+    walker.policy = l2s.search.policies.Scripted(options, l2s.search.policies.LEARNED)
+    walker.recording = walker.supervised = walker.weighing = False
+    return walker.run()
 
 
 @cython.final

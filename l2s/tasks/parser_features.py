@@ -67,7 +67,8 @@ def move_features(state: State, tokens: Tokens) -> Example:
     bl, _, bll, _, bls = state.lefts[b]
     return tokens.at(
         s0, s1, s2, b, s0l, s0l2, s0r, s1l, s1r, bl,
-        s0ll, s0l2l, s0rl, s1ll, s1rl, bll, s0ls, s0rs, s1ls, s1rs, bls, distance(s0, b), distance(s1, s0), min(depth, 4),
+        s0ll, s0l2l, s0rl, s1ll, s1rl, bll, s0ls, s0rs, s1ls, s1rs, bls,
+        distance(s0, b), distance(s1, s0), min(depth, 4),
     )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 # cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """Dependency parsing. docs/tasks.md gives the forms of its items, labels and output."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 from l2s import trees
@@ -14,6 +15,8 @@ from l2s.tasks.parser_features import LABELS, MOVES, label_features, move_featur
 from l2s.tasks.parser_tags import learn_tags, tagged
 from l2s.tasks.transitions import SHIFT, Gold, State
 
+WORTH_MARKING = 0.01  # the share of a label's arcs that must be lifted for the parser to ask about it
+
 
 class Sentence(NamedTuple):
     for_moves: Tokens
@@ -23,25 +26,27 @@ class Sentence(NamedTuple):
 
 
 def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
-    """The labels of the root's arc and of the others, and the source of tags."""
+    """The labels of the root's arc and of the others, the marks that each label may bear, and the source of tags."""
     if y is None:
         raise L2SError("there is nothing to learn from: give the trees as y")
-    at_root: dict[str, None] = {}
-    elsewhere: dict[str, None] = {}
+    at_root: Counter[str] = Counter()
+    elsewhere: dict[str, Counter[str]] = {}
     for item, (words, arcs) in enumerate(zip(X, y, strict=True)):
         with located(f"item {item}"):
-            heads, labels = projective(words, arcs)
-        for head, label in zip(heads, labels, strict=True):
-            (elsewhere if head else at_root)[label] = None
-    # In features a label is a number, which a lifted arc shares with its own label.
-    own = {label: label.partition(trees.LIFTED)[0] for label in ["dep", *at_root, *elsewhere]}
-    distinct = list(dict.fromkeys(own.values()))
-    numbers = {label: distinct.index(own[label]) + 1 for label in own}
+            for head, label, mark in zip(*projective(words, arcs), strict=True):
+                (elsewhere.setdefault(label, Counter()) if head else at_root)[mark if head else label] += 1
+    others = tuple(elsewhere or ["dep"])
+    marks = {
+        label: ("", *filter(None, counts))
+        for label, counts in elsewhere.items()
+        if counts[""] < (1 - WORTH_MARKING) * counts.total()
+    }
+    numbers = {label: number for number, label in enumerate([*at_root, *others], 1)}
     tags, X = learn_tags(X, y)
-    return Setup({"root": tuple(at_root), "other": tuple(elsewhere or ["dep"]), "numbers": numbers, **tags}, X, y)
+    return Setup({"root": tuple(at_root), "other": others, "marks": marks, "numbers": numbers, **tags}, X, y)
 
 
-def projective(words: Any, arcs: Any) -> tuple[list[int], list[str]]:
+def projective(words: Any, arcs: Any) -> tuple[list[int], list[str], list[str]]:
     if len(words) != len(arcs):
         raise L2SError(f"there are {len(words)} words but {len(arcs)} arcs")
     if not all(isinstance(arc, tuple | list) and len(arc) > 1 and isinstance(arc[1], str) for arc in arcs):
@@ -49,14 +54,15 @@ def projective(words: Any, arcs: Any) -> tuple[list[int], list[str]]:
     heads = [arc[0] for arc in arcs]
     if fault := trees.fault(heads):
         raise L2SError(f"the gold heads are not a tree: {fault[1]}")
-    return trees.lifted(heads, [arc[1] for arc in arcs])
+    labels = [arc[1] for arc in arcs]
+    heads, marks = trees.lifted(heads, labels)
+    return heads, labels, marks
 
 
 def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     tokens, tags = tagged(words, setup)
-    return Sentence(
-        MOVES.read(tokens), LABELS.read(tokens), tags, None if arcs is None else Gold(*projective(words, arcs))
-    )
+    gold = None if arcs is None else Gold(*projective(words, arcs))
+    return Sentence(MOVES.read(tokens), LABELS.read(tokens), tags, gold)
 
 
 @task(
@@ -69,7 +75,8 @@ def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""
     (for_moves, for_labels, tags, gold), setup = sentence, search.setup
-    state, head = State(len(tags)), 0
+    at_root, elsewhere, marks_of, numbers = setup["root"], setup["other"], setup["marks"], setup["numbers"]
+    state, head, marks, predict = State(len(tags)), 0, [""] * len(tags), search.predict
 
     def for_move() -> Any:
         return move_features(state, for_moves)
@@ -77,19 +84,26 @@ def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     def for_label() -> Any:
         return label_features(state, for_labels, head)
 
+    def for_mark() -> Any:
+        return [for_label(), label]
+
     def costs() -> Any:
         return gold and {move: state.cost(move, gold) for move in moves}
 
     while moves := state.moves():
-        move = moves[0] if len(moves) == 1 else search.predict(for_move, None, moves, costs=costs)
+        move = moves[0] if len(moves) == 1 else predict(for_move, None, moves, costs=costs)
         if move == SHIFT:
             state.shift()
             continue
         word, head = state.stack[-1], state.head_after(move)
         wanted = gold.labels[word] if gold and gold.heads[word] == head else None
-        label = search.predict(for_label, wanted, setup["root" if head == state.root else "other"], learner="label")
+        label = predict(for_label, wanted, at_root if head == state.root else elsewhere, learner="label")
+        if label in marks_of and head != state.root:  # might the true arc cross another?
+            mark = gold.marks[word] if gold and label == wanted else None
+            marks[word] = predict(for_mark, mark, marks_of[label], learner="mark")
+            wanted = wanted if marks[word] == mark else None
         if gold and label != wanted:
             search.loss(1)
-        state.attach(head, label, setup["numbers"][label])
-    heads, labels = trees.lowered([0 if head == state.root else head + 1 for head in state.heads], state.labels)
-    return [(head, label, *more) for head, label, more in zip(heads, labels, tags, strict=True)]
+        state.attach(head, label, numbers[label])
+    heads = trees.lowered([0 if head == state.root else head + 1 for head in state.heads], state.labels, marks)
+    return [(heads[i], state.labels[i], *tags[i]) for i in range(len(tags))]

@@ -4,7 +4,7 @@ cimport cython
 
 @cython.final
 cdef class Gold:
-    cdef readonly list heads, labels, children
+    cdef readonly list heads, labels, marks, children
 
 
 @cython.final

@@ -21,9 +21,9 @@ BARE: Side = (NOWHERE, NOWHERE, 0, 0, 0)
 class Gold:
     """A projective tree to aim for."""
 
-    def __init__(self, heads: list[int], labels: list[str]) -> None:
+    def __init__(self, heads: list[int], labels: list[str], marks: list[str]) -> None:
         self.heads = [head - 1 if head else len(heads) for head in heads]
-        self.labels = labels
+        self.labels, self.marks = labels, marks
         self.children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
         for word, head in enumerate(self.heads):
             self.children[head].append(word)

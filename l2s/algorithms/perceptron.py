@@ -1,0 +1,16 @@
+"""The structured perceptron (Collins, 2002)."""
+
+from dataclasses import dataclass
+
+from l2s.algorithms.lattices import ByEdge, LatticeTraining, difference, only_good
+from l2s.search.lattice import Lattice
+
+
+@dataclass(frozen=True)
+class StructuredPerceptron(LatticeTraining):
+    """Update towards the best path that the reference agrees with, and away from the best of all."""
+
+    def objective(self, lattice: Lattice, scores: ByEdge) -> tuple[float, ByEdge]:
+        _, best, _ = lattice.best_path(scores)
+        _, good, _ = lattice.best_path(only_good(lattice, scores))
+        return difference(scores, best, good)

@@ -1,0 +1,32 @@
+"""The structured support vector machine (Tsochantaridis, Hofmann, Joachims and Altun, 2004)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from l2s.algorithms.lattices import ByEdge, LatticeTraining, difference
+from l2s.search.lattice import Lattice
+from l2s.validation import require_number
+
+
+@dataclass(frozen=True)
+class StructuredSVM(LatticeTraining):
+    """Make a path of least loss outscore every other path, by a margin that grows with that path's loss."""
+
+    margin: float = 8.0
+    """The lead that is due for each unit of loss."""
+
+    needs_loss: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_number("margin", self.margin, 0, 1e12)
+
+    def has_lesson(self, lattice: Lattice) -> bool:
+        return lattice.best_path(lattice.losses)[0] > -lattice.best_path(-lattice.losses)[0]
+
+    def objective(self, lattice: Lattice, scores: ByEdge) -> tuple[float, ByEdge]:
+        augmented = scores + self.margin * lattice.losses
+        _, rival, _ = lattice.best_path(augmented)
+        # The loss decides which path is the good one, and the scores only break its ties.
+        _, good, _ = lattice.best_path(scores - 1e9 / abs(lattice.losses).max() * lattice.losses)
+        return difference(augmented, rival, good)

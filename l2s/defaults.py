@@ -1,0 +1,30 @@
+"""The training settings that apply where the user and the task name none."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from l2s.algorithms import CRF, MaxViolation, as_algorithm
+from l2s.algorithms.base import Algorithm
+from l2s.algorithms.beams import BeamTraining
+from l2s.decoding.decoder import Width, require_width
+from l2s.learners import Linear
+
+DEFAULTS: dict[str, Any] = {"algorithm": "lols", "epochs": 5, "learner": Linear()}
+
+GLOBAL_DEFAULTS: dict[str, Any] = {"epochs": 10}
+"""An algorithm that updates once per item needs more passes."""
+
+
+def algorithm_for(algorithm: Algorithm | str | None, beam: Width | None, defaults: Mapping[str, Any]) -> Algorithm:
+    """The algorithm to train with. A `beam` alone picks the task's best trainer for it."""
+    if beam is not None:
+        require_width(beam)
+    if isinstance(algorithm, Algorithm):
+        return algorithm
+    if algorithm is None and beam in (None, 1):
+        algorithm = defaults["algorithm"]
+    elif algorithm is None:
+        algorithm = CRF() if beam == "exact" else defaults.get("beam", {}).get("algorithm", MaxViolation())
+    chosen = as_algorithm(algorithm)
+    return replace(chosen, beam=beam) if isinstance(chosen, BeamTraining) and isinstance(beam, int) else chosen

@@ -1,0 +1,39 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.csrc cimport fold, l2s_features
+from l2s.features.example cimport Example
+from l2s.learners.interface cimport Decision
+from l2s.learners.memo cimport Memo
+from l2s.learners.weights cimport Weights
+
+
+cdef class Sums:
+    cdef Weights weights
+    cdef Memo examples  # recent examples' sums, so that a revisit adds only its history's rows
+    cdef float* sums  # [examples.lanes]
+    cdef uint64_t* keys  # [room], what `gather` returns
+    cdef float* values
+    cdef Py_ssize_t room
+
+    cdef int fit_buffers(self) except -1
+    cdef float lag(self) noexcept
+    cdef int add_example(self, Example example, float* sums) except -1
+    cdef int score(self, Decision decision, float* scores) except -1
+    cdef void expect(self, Example near, Example far) noexcept
+    cdef const float* example_sums(self, Example example) except NULL
+    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *
+
+    cdef inline uint64_t tag(self, uint64_t digest) noexcept:
+        return fold(digest, self.weights.version) | 1
+
+
+@cython.final
+cdef class ThinnedSums(Sums):
+    cdef uint64_t threshold  # a feature is left out if its draw is below this
+    cdef uint64_t seed  # changes only when the weights' version does
+
+
+@cython.final
+cdef class AveragedSums(Sums):
+    cdef Memo bags

@@ -1,0 +1,163 @@
+"""Scores as sums of the rows that a decision's features lead to."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from libc.string cimport memcpy, memset
+
+from l2s.csrc cimport LANES, l2s_table_expect, l2s_table_expect_rows, prefetch
+from l2s.features.example cimport Bag
+from l2s.learners.memo cimport claim, holds
+from l2s.memory cimport resized
+
+from l2s import limits
+from l2s.errors import L2SError
+
+cdef Py_ssize_t MOST_CONTEXT = limits.HISTORY + 1
+
+
+cdef class Sums:
+    """Adds up the current weights' rows. No method calls Python, so threads can share the buffers."""
+
+    def __cinit__(self, Weights weights not None):
+        self.weights = weights
+
+    def __dealloc__(self):
+        PyMem_Free(self.sums)
+        PyMem_Free(self.keys)
+        PyMem_Free(self.values)
+
+    cdef int fit_buffers(self) except -1:
+        self.sums = <float*>resized(self.sums, self.weights.lanes * sizeof(float))
+        self.examples = Memo(self.weights.lanes, 1 << 17)
+        return 0
+
+    cdef float lag(self) noexcept:
+        return 0
+
+    cdef int add_example(self, Example example, float* sums) except -1:
+        self.weights.add_rows(self.gather(example, example.n_bags, NULL, 0), 0, sums)
+        return 0
+
+    cdef int score(self, Decision decision, float* scores) except -1:
+        cdef Py_ssize_t i, lanes = self.weights.lanes
+        if self.examples is None or self.examples.lanes != lanes:
+            self.fit_buffers()
+        if decision.options is None:
+            for i in range(decision.size):
+                scores[i] = self.example_sums(<Example>decision.candidates[i])[0]
+            return 0
+        memcpy(self.sums, self.example_sums(decision.example), lanes * sizeof(float))
+        self.weights.add_rows(l2s_features(decision.context, NULL, decision.n_context), self.lag(), self.sums)
+        cdef const int* indices = decision.options.indices
+        for i in range(decision.size):
+            scores[i] = self.sums[indices[i]] if indices[i] < lanes else 0
+        return 0
+
+    cdef void expect(self, Example near, Example far) noexcept:
+        cdef Py_ssize_t b
+        for b in range(far.n_bags):
+            prefetch(far.bags[b].keys)
+
+    cdef const float* example_sums(self, Example example) except NULL:
+        if example.width and example.width != self.weights.width and self.weights.width:
+            raise L2SError(
+                f"the features are {example.width} columns wide, but this learner was trained on "
+                f"{self.weights.width}; give decisions of another kind their own `learner=`"
+            )
+        cdef float* sums = self.examples.row(example.digest >> 32)
+        cdef uint64_t tag = self.tag(example.digest)
+        if not holds(sums, tag):
+            claim(sums, 0)  # in case the sum fails
+            memset(sums, 0, self.weights.lanes * sizeof(float))
+            self.add_example(example, sums)
+            claim(sums, tag)
+        return sums
+
+    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
+        """An example's own features, its first `n_bags` bags and some more keys, centred."""
+        cdef Py_ssize_t b, i, size = example.size, room = size + MOST_CONTEXT + self.weights.centre.size
+        for b in range(n_bags):
+            room += example.bags[b].size
+        if room > self.room:
+            self.keys = <uint64_t*>resized(self.keys, 2 * room * sizeof(uint64_t))
+            self.values = <float*>resized(self.values, 2 * room * sizeof(float))
+            self.room = 2 * room
+        cdef uint64_t* keys = self.keys
+        for i in range(size):
+            keys[i] = example.keys[i]
+        for b in range(n_bags):
+            for i in range(example.bags[b].size):
+                keys[size + i] = example.bags[b].keys[i]
+            size += example.bags[b].size
+        for i in range(n_more):
+            keys[size + i] = more[i]
+        size += n_more
+        if example.values == NULL and self.weights.centre.size == 0:
+            return l2s_features(keys, NULL, size)
+        for i in range(size):
+            self.values[i] = example.values[i] if example.values and i < example.size else 1
+        if self.weights.centre.size:
+            size = self.weights.centre.subtract(keys, self.values, size)
+        return l2s_features(keys, self.values, size)
+
+
+@cython.final
+cdef class ThinnedSums(Sums):
+    """Adds up the current weights' rows, less a random share of each example's features."""
+
+    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
+        cdef l2s_features features = Sums.gather(self, example, n_bags, NULL, 0)
+        cdef size_t i, kept = 0
+        for i in range(features.size):
+            self.keys[kept] = self.keys[i]
+            if features.values:
+                self.values[kept] = self.values[i]
+            kept += fold(self.keys[i], self.seed) >= self.threshold
+        for i in range(<size_t>n_more):
+            self.keys[kept + i], self.values[kept + i] = more[i], 1
+        features.size = kept + n_more
+        return features
+
+
+@cython.final
+cdef class AveragedSums(Sums):
+    """Adds up the averaged weights' rows. These seldom change, so a bag's sum is worth keeping."""
+
+    cdef int fit_buffers(self) except -1:
+        self.bags = Memo(self.weights.lanes, min(<size_t>1 << 24, 1024 * self.weights.table.count))
+        return Sums.fit_buffers(self)
+
+    cdef float lag(self) noexcept:
+        return self.weights.lag()
+
+    cdef void expect(self, Example near, Example far) noexcept:
+        cdef Py_ssize_t b
+        cdef float* row
+        l2s_table_expect(&self.weights.table, far.keys, far.size)
+        l2s_table_expect_rows(&self.weights.table, near.keys, near.size)
+        if self.bags is None:
+            return
+        for b in range(near.n_bags):
+            if not holds(self.bags.row(near.bags[b].serial), self.tag(near.bags[b].digest)):
+                l2s_table_expect(&self.weights.table, near.bags[b].keys, near.bags[b].size)
+        for b in range(far.n_bags):
+            row = self.bags.row(far.bags[b].serial)
+            prefetch(row - LANES)
+            prefetch(row + LANES)
+
+    cdef int add_example(self, Example example, float* sums) except -1:
+        cdef Py_ssize_t b, lane, lanes = self.weights.lanes
+        cdef float lag = self.weights.lag()
+        cdef const Bag* bag
+        cdef float* row
+        self.weights.add_rows(self.gather(example, 0, NULL, 0), lag, sums)
+        for b in range(example.n_bags):
+            bag = example.bags[b]
+            row = self.bags.row(bag.serial)
+            if not holds(row, self.tag(bag.digest)):
+                claim(row, self.tag(bag.digest))
+                memset(row, 0, lanes * sizeof(float))
+                self.weights.add_rows(l2s_features(bag.keys, NULL, bag.size), lag, row)
+            for lane in range(lanes):
+                sums[lane] += row[lane]
+        return 0

@@ -1,0 +1,166 @@
+"""A whole search graph in flat arrays, and the sums and maxima over its paths.
+
+It does not depend on the weights, so it can be kept from epoch to epoch. Whatever belongs to the edges
+(scores, losses, probabilities, gradients) is a numpy array by edge.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from libc.math cimport INFINITY, exp, fabs, log
+
+from l2s.features.example cimport Example
+from l2s.learners.interface cimport Learner, Options
+from l2s.search.scores cimport log_partition
+
+import numpy as np
+
+
+@cython.final
+cdef class Lattice:
+    """Every decision that an item can lead to. `explore` makes one."""
+
+    def __dealloc__(self):
+        PyMem_Free(self.sites)
+        PyMem_Free(self.contexts)
+        PyMem_Free(self.targets)
+
+    def __len__(self):
+        """The number of edges."""
+        return self.sites[self.size].first if self.sites else 0
+
+    @property
+    def contested(self):
+        """Whether some decision has more than one option."""
+        return self.widest > 1
+
+    @property
+    def nbytes(self):
+        """Roughly the memory that it takes, features included."""
+        examples = [each for owner in self.owners for each in (owner if type(owner) is list else [owner])]
+        features = sum([150 + 12 * (<Example>each).room for each in examples if type(each) is Example])
+        return self.size * (sizeof(Site) + 8 * self.n_context) + len(self) * (5 if self.losses is None else 13) + features
+
+    def scores(self, bint normalised=False):
+        """Each edge's score: its log-probability if `normalised`. Heads in training score as for an update."""
+        scores = np.zeros(len(self))
+        cdef double[::1] out = scores
+        cdef float[::1] found = np.empty(self.widest + 1, np.float32)
+        cdef Decision decision = Decision()
+        cdef Py_ssize_t site, option
+        cdef double offset
+        for site in range(self.size):
+            scorer = self.load(site, decision).scorer
+            if decision.size == 1:
+                continue
+            if isinstance(scorer, Learner):
+                (<Learner>scorer).rehearse(decision, &found[0])
+            else:
+                scorer.score(decision, &found[0])
+            offset = log_partition(&found[0], decision.size) if normalised else 0
+            for option in range(decision.size):
+                out[self.sites[site].first + option] = found[option] - offset
+        return scores
+
+    def best_to_go(self, scores):
+        """By site, the score of the best way from there to the end."""
+        cdef const double[::1] by_edge = self.checked(scores)
+        values = np.zeros(self.size + 1)
+        cdef double[::1] value = values
+        cdef Py_ssize_t site, edge
+        cdef double best
+        for site in range(self.size - 1, -1, -1):
+            best = -INFINITY
+            for edge in range(self.sites[site].first, self.sites[site + 1].first):
+                best = max(best, by_edge[edge] + value[self.targets[edge]])
+            value[site] = best
+        return values
+
+    def best_path(self, scores):
+        """The score of the best path (Viterbi), its edges and its options."""
+        cdef const double[::1] by_edge = self.checked(scores), value = self.best_to_go(scores)
+        cdef Py_ssize_t edge = 0, site = 0
+        cdef list edges = [], options = []
+        while site < self.size:
+            for edge in range(self.sites[site].first, self.sites[site + 1].first):
+                if by_edge[edge] + value[self.targets[edge]] == value[site]:
+                    break
+            edges.append(edge)
+            options.append(edge - self.sites[site].first)
+            site = self.targets[edge]
+        return value[0], edges, options
+
+    def marginals(self, scores):
+        """The log of the sum of exp(score) over all paths, and each edge's share of that sum."""
+        cdef const double[::1] by_edge = self.checked(scores)
+        shares = np.zeros(len(self))
+        cdef double[::1] share = shares, to_go = np.zeros(self.size + 1), reached = np.zeros(self.size + 1)
+        cdef Py_ssize_t site, edge
+        cdef double top, total, gap
+        # Backwards, find each edge's probability given its site; forwards, multiply them out.
+        for site in range(self.size - 1, -1, -1):
+            top, total = -INFINITY, 0
+            for edge in range(self.sites[site].first, self.sites[site + 1].first):
+                top = max(top, by_edge[edge] + to_go[self.targets[edge]])
+            for edge in range(self.sites[site].first, self.sites[site + 1].first):
+                gap = by_edge[edge] + to_go[self.targets[edge]] - top
+                share[edge] = 1 if gap == 0 else exp(gap) if gap > -40 else 0
+                total += share[edge]
+            to_go[site] = top if total == 1 else top + log(total)
+            for edge in range(self.sites[site].first, self.sites[site + 1].first):
+                share[edge] /= total if total else 1
+        reached[0] = 1
+        for site in range(self.size):
+            for edge in range(self.sites[site].first, self.sites[site + 1].first):
+                share[edge] *= reached[site]
+                reached[self.targets[edge]] += share[edge]
+        return to_go[0], shares
+
+    def learn(self, gradient):
+        """Update the learners against a gradient of the edges' scores."""
+        cdef const double[::1] by_edge = self.checked(gradient)
+        cdef float[::1] by_option = np.empty(self.widest + 1, np.float32)
+        cdef Decision decision = Decision()
+        cdef Py_ssize_t site, edge, first
+        cdef double largest
+        for head in self.heads:
+            (<Learner?>head.scorer).begin()
+        for site in range(self.size):
+            first, largest = self.sites[site].first, 0
+            for edge in range(first, self.sites[site + 1].first):
+                by_option[edge - first] = by_edge[edge] * self.sites[site].weight
+                largest = max(largest, fabs(by_option[edge - first]))
+            if largest > 1e-3 and self.sites[site + 1].first > first + 1:
+                (<Learner>self.load(site, decision).scorer).push(decision, &by_option[0])
+        for head in self.heads:
+            (<Learner>head.scorer).commit()
+
+    def exits(self, Py_ssize_t site):
+        """A site's step and, by option, its edges as (edge, action, next site). The end has none."""
+        if not 0 <= site < self.size:
+            return self.steps, []
+        cdef Decision decision = Decision()
+        cdef Head head = self.load(site, decision)
+        cdef Py_ssize_t i, first = self.sites[site].first
+        if decision.size == 1:
+            actions = [<object>self.sites[site].features]
+        elif decision.options is None:
+            actions = range(decision.size)
+        else:
+            actions = [head.actions.values[decision.options.indices[i]] for i in range(decision.size)]
+        return self.sites[site].step, [(first + i, actions[i], self.targets[first + i]) for i in range(decision.size)]
+
+    cdef Head load(self, Py_ssize_t site, Decision decision):
+        """Make `decision` stand for a site, and return the site's head."""
+        decision.size = self.sites[site + 1].first - self.sites[site].first
+        decision.options = <Options>self.sites[site].options
+        if decision.size > 1 and decision.options is None:
+            decision.candidates = <list>self.sites[site].features
+        elif decision.size > 1:
+            decision.example = <Example>self.sites[site].features
+        decision.context, decision.n_context = self.contexts + site * self.n_context, self.n_context
+        return <Head>self.sites[site].head
+
+    cdef const double[::1] checked(self, by_edge):
+        if len(by_edge) != len(self):
+            raise ValueError(f"the lattice has {len(self)} edges, not {len(by_edge)}")
+        return by_edge

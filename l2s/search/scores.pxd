@@ -1,0 +1,15 @@
+# From a decision's scores to its share of a path's score.
+from libc.math cimport expf, log
+
+from l2s.csrc cimport argmax
+
+
+cdef inline double log_partition(const float* scores, Py_ssize_t size) noexcept:
+    """What to subtract from scores to make them log-probabilities."""
+    cdef float top = scores[argmax(scores, size)]
+    cdef double total = 0
+    cdef Py_ssize_t i
+    for i in range(size):
+        if scores[i] > top - 20:
+            total += expf(scores[i] - top)
+    return top + log(total)
