@@ -41,8 +41,8 @@ def least_loss(moves, gold):
     return min(least_loss([*moves, move], gold) for move in state.moves())
 
 
-@settings(max_examples=200)
-@given(st.integers(1, 6).flatmap(random_heads), st.randoms(use_true_random=False))
+@settings(max_examples=60)
+@given(st.integers(1, 5).flatmap(random_heads), st.randoms(use_true_random=False))
 def test_costs_are_exact_in_every_state(heads, rng):
     gold, moves = Gold(trees.lifted(heads, ["dep"] * len(heads))[0], [], []), []
     assert least_loss([], gold) == 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import ClassVar, Literal, Protocol
 
-from l2s.decoding.decoder import Decoder, Width
+from l2s.decoding.decoder import Decoder, Width, require_width
 from l2s.search.graph import Graph
 from l2s.search.heads import Heads
 from l2s.search.lattice import Lattice
@@ -75,7 +75,10 @@ class Algorithm(ABC):
 
     def decoder(self, beam: Width | None) -> Decoder:
         """How to search a model that was trained this way; with no `beam`, as in training."""
-        return Decoder(1 if beam is None else beam, normalised=True)
+        width = 1 if beam is None else beam
+        require_width(width)
+        # A hypothesis that is far less probable than the best is not worth a run. A wider beam is more patient.
+        return Decoder(width, normalised=True, cutoff=None if width == "exact" else 3 + width / 4)
 
     @property
     def memory(self) -> int:

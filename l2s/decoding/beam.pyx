@@ -55,6 +55,7 @@ cdef class Beam:
     cdef Candidate* heap  # [n_candidates]
     cdef Py_ssize_t n_candidates
     cdef Py_ssize_t room
+    cdef double floor  # `cutoff` below the best candidate so far
     cdef IntMap occupants  # by node: how many of the beam are there
 
     def __init__(self, Graph graph not None, Py_ssize_t width, cutoff=None, normalised=False, Py_ssize_t copies=1):
@@ -93,7 +94,7 @@ cdef class Beam:
         if self.all_finished(self.size):
             return False
         cdef Py_ssize_t i, states = 0
-        self.n_candidates = 0
+        self.n_candidates, self.floor = 0, -INFINITY
         for i in range(self.start, self.size):
             self.propose(i)
         cdef Candidate candidate, favourite = Candidate(-INFINITY, 0, 0, 0, False)
@@ -103,10 +104,9 @@ cdef class Beam:
         for i in range(self.n_candidates // 2, -1, -1):
             sift(self.heap, self.n_candidates, i)
 
-        cdef double floor = self.heap[0].score - self.cutoff
         self.start, self.favourite = self.size, -1
         self.occupants.reset(min(self.width, self.n_candidates))
-        while self.n_candidates and states < self.width and not self.heap[0].score < floor:
+        while self.n_candidates and states < self.width and not self.heap[0].score < self.floor:
             candidate = self.heap[0]
             self.n_candidates -= 1
             self.heap[0] = self.heap[self.n_candidates]
@@ -140,10 +140,12 @@ cdef class Beam:
         cdef double score, offset = log_partition(scores, node.size) if self.normalised else 0
         cdef Py_ssize_t option, top = argmax(scores, node.size) if standing.favoured else -1
         cdef bint favoured
+        if standing.favoured:
+            self.floor = max(self.floor, standing.score + (scores[top] - offset) - self.cutoff)
         for option in range(node.size):
             favoured = standing.favoured and self.favours(node, option, top)
-            if favoured or parent < self.end:
-                score = standing.score + (scores[option] - offset) + self.bonus * (standing.favoured and not favoured)
+            score = standing.score + (scores[option] - offset) + self.bonus * (standing.favoured and not favoured)
+            if favoured or (parent < self.end and not score < self.floor):
                 self.offer(score, parent, option, favoured)
         return 0
 
@@ -151,6 +153,7 @@ cdef class Beam:
     cdef inline int offer(self, double score, int parent, int option, bint favoured) noexcept:
         self.heap[self.n_candidates] = Candidate(score, self.n_candidates, parent, option, favoured)
         self.n_candidates += 1
+        self.floor = max(self.floor, score - self.cutoff)
         return 0
 
     cdef const float* scores(self, Node node) except NULL:

@@ -96,8 +96,9 @@ cdef class Runs:
         return self.graph.edges[node.edge(option)].target
 
     cdef int next_step(self) except -1:
-        self.idle.extend(self.waiting.values())
-        self.waiting.clear()
+        if self.waiting:
+            self.idle.extend(self.waiting.values())
+            self.waiting.clear()
         self.waiting, self.arrived = self.arrived, self.waiting
         return 0
 

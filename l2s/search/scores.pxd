@@ -10,6 +10,6 @@ cdef inline double log_partition(const float* scores, Py_ssize_t size) noexcept:
     cdef double total = 0
     cdef Py_ssize_t i
     for i in range(size):
-        if scores[i] > top - 20:
+        if scores[i] > top - 16:
             total += expf(scores[i] - top)
     return top + log(total)

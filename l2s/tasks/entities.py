@@ -6,6 +6,7 @@ Whatever scheme the data use, the decisions are IOB2 tags.
 
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from l2s import features
@@ -41,8 +42,12 @@ def learn_scheme(X: list[Any], y: list[Any] | None) -> dict[str, Any]:
     return {"scheme": scheme_of(y), "follows": {"O": opening, **follows}, "false_alarm": max(0.02, recurring**2)}
 
 
-def prepare(words: Any, tags: Any) -> list[Example]:
-    return TEMPLATES(words, None if tags is None else tags_of(spans(tags), len(tags), "IOB2"))
+def prepare(words: Any, tags: Any, setup: dict[str, Any]) -> list[Example]:
+    """Each word's features, labelled with the reference's advice."""
+    if tags is None:
+        return TEMPLATES(words)
+    gold, opening, false_alarm = tags_of(spans(tags), len(tags), "IOB2"), setup["follows"]["O"], setup["false_alarm"]
+    return TEMPLATES(words, [advice(before, tag, opening, false_alarm) for before, tag in pairwise(["O", *gold])])
 
 
 @task(
@@ -53,30 +58,40 @@ def prepare(words: Any, tags: Any) -> list[Example]:
     defaults={"algorithm": AggreVaTe(), "epochs": 5, "learner": Linear(rate=0.6, margin=2, dropout=0.2)},
 )
 def ner(search: Search, examples: list[Example]) -> list[str]:
-    """Tag each word from left to right. The loss is the entities missed, plus a share of the false ones."""
-    follows, false_alarm = search.setup["follows"], search.setup["false_alarm"]
-    tags, tag, intact = [], "O", None  # intact: the open entity has matched a gold one so far
+    """Tag each word from left to right, with only the tags that may follow the last."""
+    follows, scheme, predict = search.setup["follows"], search.setup["scheme"], search.predict
+    tags, tag = [], "O"
     for example in examples:
-        allowed, gold = follows[tag], example.label
-        if gold is None:
-            tag = search.predict(example, None, allowed)
+        if example.label is None:
+            tag = predict(example, None, follows[tag])
         else:
-            oracle, costs = advice(allowed, gold, intact, false_alarm)
-            tag = search.predict(example, oracle, allowed, costs=costs, state=intact)
+            oracle, costs = example.label[tag]
+            tag = predict(example, oracle, follows[tag], costs=costs)
             search.loss(costs[tag])
-            intact = None if gold == "O" else tag == gold and bool(intact or gold[0] == "B")
         tags.append(tag)
-    scheme = search.setup["scheme"]
     return tags if scheme == "IOB2" else tags_of(spans(tags), len(tags), scheme)
 
 
-@lru_cache(maxsize=4096)
-def advice(allowed: tuple[str, ...], gold: str, intact: bool | None, false_alarm: float) -> tuple[str, Any]:
-    """A best tag, and the loss that each allowed tag makes certain. After it, the best tags lose nothing more."""
-    costs = {}
-    for tag in allowed:
-        spoils = bool(intact) and (tag[0] == "I") != (gold[0] == "I")  # the open entity ends early or late
-        misses, invents = tag != gold and gold[0] == "B", tag != gold and tag[0] == "B"
-        costs[tag] = spoils + misses + false_alarm * (spoils + invents)
-    # An entity that is wrong already costs the same wherever it ends: let it end with the gold one.
-    return gold if gold in allowed else allowed[-1] if gold[0] == allowed[-1][0] == "I" else "O", costs
+class Advice(dict[str, tuple[str, dict[str, float]]]):
+    """For one gold tag and the one before it: by the last tag, a best next tag and the loss that each brings.
+
+    A missed entity costs 1, and a false one `false_alarm`. Both are charged at the tag that makes them
+    certain, so from any state the best tags lose nothing more.
+    """
+
+    def __init__(self, before: str, gold: str, opening: tuple[str, ...], false_alarm: float) -> None:
+        self.before, self.gold, self.opening, self.false_alarm = before, gold, opening, false_alarm
+
+    def __missing__(self, last: str) -> tuple[str, dict[str, float]]:
+        gold, costs = self.gold, {}
+        allowed = self.opening if last == "O" else (*self.opening, "I" + last[1:])
+        for tag in allowed:
+            spoils = last == self.before != "O" and (tag[0] == "I") != (gold[0] == "I")  # it ends too early or late
+            misses, invents = tag != gold and gold[0] == "B", tag != gold and tag[0] == "B"
+            costs[tag] = spoils + misses + self.false_alarm * (spoils + invents)
+        # An entity of the wrong type costs the same wherever it ends: let it end with the gold one.
+        oracle = gold if gold in allowed else allowed[-1] if gold[0] == "I" and last != "O" else "O"
+        return self.setdefault(last, (oracle, costs))
+
+
+advice = lru_cache(maxsize=4096)(Advice)
