@@ -9,7 +9,7 @@ from common import corpus, describe_machine, race, rate, table, timed, tokens
 import l2s
 from l2s.formats import columns
 
-SETTINGS = {"l2s, default": {}}
+SETTINGS = {"l2s, default": {}, "l2s, CRF and exact decoding": {"algorithm": "crf"}}
 
 
 def read(name, split):

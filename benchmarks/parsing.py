@@ -14,6 +14,7 @@ from l2s import trees
 SETTINGS = {
     "gold tags": (["--gold-tags"], "UDPipe, greedy"),
     "tokens alone": ([], "spaCy"),
+    "gold tags, beam 8": (["--gold-tags", "--beam", "8"], "UDPipe, beam 5"),
 }
 
 

@@ -1,7 +1,19 @@
 """Learning to search: write a greedy function, and get a trained structured predictor."""
 
 from l2s import datasets, features, metrics, tasks
-from l2s.algorithms import CRF, LOLS, AggreVaTe, DAgger, EarlyUpdate, ExactImitation, LaSO, MaxViolation, Searn, StructuredPerceptron, StructuredSVM
+from l2s.algorithms import (
+    CRF,
+    LOLS,
+    AggreVaTe,
+    DAgger,
+    EarlyUpdate,
+    ExactImitation,
+    LaSO,
+    MaxViolation,
+    Searn,
+    StructuredPerceptron,
+    StructuredSVM,
+)
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
 from l2s.features import Example
 from l2s.learners import Linear
@@ -13,24 +25,24 @@ from l2s.task import Setup, Task, task
 __all__ = [
     "CRF",
     "LOLS",
-    "EarlyUpdate",
-    "LaSO",
-    "MaxViolation",
-    "StructuredPerceptron",
-    "StructuredSVM",
     "AggreVaTe",
     "DAgger",
+    "EarlyUpdate",
     "ExactImitation",
     "Example",
     "FormatError",
     "L2SError",
+    "LaSO",
     "Linear",
+    "MaxViolation",
     "Model",
     "ModelFileError",
     "NotFittedError",
     "Search",
     "Searn",
     "Setup",
+    "StructuredPerceptron",
+    "StructuredSVM",
     "Task",
     "TaskError",
     "datasets",

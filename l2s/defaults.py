@@ -12,19 +12,21 @@ from l2s.learners import Linear
 
 DEFAULTS: dict[str, Any] = {"algorithm": "lols", "epochs": 5, "learner": Linear()}
 
-GLOBAL_DEFAULTS: dict[str, Any] = {"epochs": 10}
-"""An algorithm that updates once per item needs more passes."""
+
+def defaults_for(algorithm: Algorithm, of_task: Mapping[str, Any]) -> dict[str, Any]:
+    """The default `epochs` and `learner`. What a task sets for greedy training does not hold for a global algorithm."""
+    return {**DEFAULTS, **algorithm.defaults, **(of_task.get("beam", {}) if algorithm.is_global else of_task)}
 
 
-def algorithm_for(algorithm: Algorithm | str | None, beam: Width | None, defaults: Mapping[str, Any]) -> Algorithm:
+def algorithm_for(algorithm: Algorithm | str | None, beam: Width | None, of_task: Mapping[str, Any]) -> Algorithm:
     """The algorithm to train with. A `beam` alone picks the task's best trainer for it."""
     if beam is not None:
         require_width(beam)
     if isinstance(algorithm, Algorithm):
         return algorithm
     if algorithm is None and beam in (None, 1):
-        algorithm = defaults["algorithm"]
+        algorithm = of_task.get("algorithm", DEFAULTS["algorithm"])
     elif algorithm is None:
-        algorithm = CRF() if beam == "exact" else defaults.get("beam", {}).get("algorithm", MaxViolation())
+        algorithm = CRF() if beam == "exact" else of_task.get("beam", {}).get("algorithm", MaxViolation())
     chosen = as_algorithm(algorithm)
     return replace(chosen, beam=beam) if isinstance(chosen, BeamTraining) and isinstance(beam, int) else chosen

@@ -7,28 +7,26 @@ from dataclasses import asdict
 from random import Random
 from typing import Any, Self
 
-from l2s import modelfile
-from l2s import limits
+from l2s import limits, modelfile
 from l2s.algorithms import ALGORITHMS
 from l2s.algorithms.base import Algorithm, PolicyName, Shelf
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
-from l2s.defaults import DEFAULTS, GLOBAL_DEFAULTS, algorithm_for
-from l2s.search import audit
-from l2s.search.explore import explore
 from l2s.decoding.greedy import greedy
+from l2s.defaults import algorithm_for, defaults_for
 from l2s.errors import L2SError, NotFittedError, TaskError
 from l2s.evaluation import Evaluation
 from l2s.items import listed, paired
 from l2s.learners import Linear
 from l2s.progress import Progress
+from l2s.search import audit
+from l2s.search.explore import explore
 from l2s.search.graph import Graph
 from l2s.search.search import Program
 from l2s.task import Setup, Task
 from l2s.trace import Step, trace
 from l2s.trainer import Report, Trainer
 from l2s.validation import require_integer
-
 
 
 class Model:
@@ -48,11 +46,9 @@ class Model:
     ) -> None:
         if not isinstance(task, Task):
             raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
-        defaults = {**DEFAULTS, **task.defaults}
         self.task, self.beam = task, beam
-        self.algorithm = algorithm_for(algorithm, beam, defaults)
-        if self.algorithm.is_global:
-            defaults |= {**GLOBAL_DEFAULTS, **defaults.get("beam", {})}
+        self.algorithm = algorithm_for(algorithm, beam, task.defaults)
+        defaults = defaults_for(self.algorithm, task.defaults)
         self.epochs: int = defaults["epochs"] if epochs is None else epochs
         self.learner: Linear = defaults["learner"] if learner is None else learner
         self.seed, self.n_jobs, self.progress = seed, n_jobs, progress
@@ -138,7 +134,7 @@ class Model:
     def predict(self, X: Iterable[Any], beam: Width | None = None) -> list[Any]:
         """The function's return value for each item. By default it searches as the model was trained."""
         program, items = self._predictor(), enumerate(paired(X, None))
-        if beam is None and self.beam is None and not self.algorithm.is_global or self._decoder(beam).beam == 1:
+        if (beam is self.beam is None and not self.algorithm.is_global) or self._decoder(beam).beam == 1:
             examples, setup = self.task.examples, program.setup
             return [greedy(program, examples(x, None, setup, item), item) for item, (x, _) in items]
         decoder = self._decoder(beam)
@@ -187,7 +183,9 @@ class Model:
         """The inverse of `state`."""
         name, settings = state["algorithm"]
         algorithm, learner = ALGORITHMS[name](**settings), Linear(**state["learner"])
-        model = cls(task, algorithm, state["epochs"], state["seed"], progress=progress, learner=learner, beam=state["beam"])
+        model = cls(
+            task, algorithm, state["epochs"], state["seed"], progress=progress, learner=learner, beam=state["beam"]
+        )
         model.history, model.notes = list(state["history"]), dict(state["notes"])
         if state["trainer"] is not None:
             model._trainer = Trainer.restore(task, learner, state["trainer"])

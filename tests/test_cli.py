@@ -224,3 +224,20 @@ def test_a_file_or_option_that_does_not_fit_the_task_is_refused(run, capsys, tra
         run(f"{line} -o out")
     assert message in capsys.readouterr().err.splitlines()[-1]
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    "task, options, trainer, beam",
+    [
+        ("pos", ["--beam", 3], l2s.MaxViolation, 3),
+        ("ner", ["--beam", "exact"], l2s.CRF, "exact"),
+        ("parse", ["--beam", 2, "--gold-tags"], l2s.MaxViolation, 2),
+        ("pos", ["--beam", 4, "--algorithm", "dagger"], l2s.DAgger, 4),
+    ],
+)
+def test_a_beam_picks_a_trainer_and_is_remembered(tmp_path, task, options, trainer, beam):
+    l2s_command("train", task, TRAIN, *options, "--epochs", 3, "-o", tmp_path / "model")
+    model = l2s.load(tmp_path / "model")
+    assert (type(model.algorithm), model.beam) == (trainer, beam)
+    assert json.loads(l2s_command("evaluate", tmp_path / "model", TEST, "--json", "--beam", 5).stdout)["loss"] < 1
+    assert "beam is 'wide'" in l2s_command("predict", tmp_path / "model", TEST, "--beam", "wide", status=1).stderr

@@ -68,3 +68,8 @@ def test_conll04(data):
     scores = l2s.Model(relations).fit(*read("train")).evaluate(*read("dev"))
     assert scores["entity_f1"] > 0.9
     assert scores["relation_f1"] > 0.65
+
+
+def test_it_trains_and_predicts_with_a_beam():
+    x, y = (["Ann", "of", "Oslo"], [(0, 1), (2, 3)]), (["Peop", "Loc"], [(0, 1, "Live_In")])
+    assert l2s.Model(l2s.tasks.relations, beam=4).fit([x] * 3, [y] * 3).predict([x]) == [y]

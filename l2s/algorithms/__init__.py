@@ -15,6 +15,7 @@ from l2s.algorithms.svm import StructuredSVM
 from l2s.validation import require_choice
 
 __all__ = [
+    "ALGORITHMS",
     "CRF",
     "LOLS",
     "AggreVaTe",
@@ -28,7 +29,15 @@ __all__ = [
     "StructuredSVM",
 ]
 
-ALGORITHMS: dict[str, type[Algorithm]] = {name.lower(): globals()[name] for name in __all__}
+ALGORITHMS: dict[str, type[Algorithm]] = {
+    kind.__name__.lower(): kind
+    for kinds in [
+        (ExactImitation, DAgger, Searn, AggreVaTe, LOLS),
+        (EarlyUpdate, MaxViolation, LaSO),
+        (StructuredPerceptron, StructuredSVM, CRF),
+    ]
+    for kind in kinds
+}
 
 
 def as_algorithm(algorithm: Algorithm | str) -> Algorithm:

@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 from l2s.decoding.decoder import Decoder, Width, require_width
 from l2s.search.graph import Graph
@@ -72,6 +72,7 @@ class Algorithm(ABC):
 
     needs_loss: ClassVar[bool] = True
     is_global: ClassVar[bool] = False  # it trains the scores of whole paths, and not of single decisions
+    defaults: ClassVar[Mapping[str, Any]] = {}  # the `epochs` and `learner` that suit it
 
     def decoder(self, beam: Width | None) -> Decoder:
         """How to search a model that was trained this way; with no `beam`, as in training."""

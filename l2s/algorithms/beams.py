@@ -1,8 +1,9 @@
 """What the algorithms that train for a beam share."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from l2s import limits
 from l2s.algorithms.base import Algorithm, Epoch
@@ -26,6 +27,7 @@ class BeamTraining(Algorithm):
 
     needs_loss: ClassVar[bool] = False
     is_global: ClassVar[bool] = True
+    defaults: ClassVar[Mapping[str, Any]] = {"epochs": 10}  # it updates only once per item
 
     def __post_init__(self) -> None:
         require_integer("beam", self.beam, 1, limits.BEAM)

@@ -1,8 +1,9 @@
 """What the algorithms that train over a whole lattice share."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,7 @@ class LatticeTraining(Algorithm):
 
     needs_loss: ClassVar[bool] = False
     is_global: ClassVar[bool] = True
+    defaults: ClassVar[Mapping[str, Any]] = {"epochs": 10}  # it updates only once per item
 
     def __post_init__(self) -> None:
         require_number("megabytes", self.megabytes, 0, 1e9)

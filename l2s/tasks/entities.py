@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from l2s import features
-from l2s.algorithms import AggreVaTe
+from l2s.algorithms import CRF, AggreVaTe
 from l2s.errors import L2SError, located
 from l2s.features import Example
 from l2s.learners import Linear
@@ -20,8 +20,10 @@ from l2s.spans import scheme_of, spans, tags_of
 from l2s.task import task
 
 TEMPLATES = features.words.extend(
-    *("suffix5", "prefix4", "case[-2]", "case[-1]", "case", "case[1]", "case[2]"),
+    *("suffix5", "prefix4", "case[-1]", "case", "case[1]", "case[2]"),
     *("case[-2]+case[-1]+case", "case[-1]+case+case[1]", "case+case[1]+case[2]+case[3]"),
+    *("lower[-2]+lower[-1]", "lower[1]+lower[2]", "lower[-1]+lower[1]", "case[-1]+lower", "lower+case[1]"),
+    *("case[-2]+lower[-1]+case", "lower[-2]+case[-1]+case", "case+lower[1]+case[2]", "case+case[1]+lower[2]"),
 )
 
 
@@ -55,7 +57,12 @@ def prepare(words: Any, tags: Any, setup: dict[str, Any]) -> list[Example]:
     setup=learn_scheme,
     markov=True,
     metrics=span_scores,
-    defaults={"algorithm": AggreVaTe(), "epochs": 5, "learner": Linear(rate=0.6, margin=2, dropout=0.2)},
+    defaults={
+        "algorithm": AggreVaTe(),
+        "epochs": 4,
+        "learner": Linear(rate=0.6, margin=2, dropout=0.1),
+        "beam": {"algorithm": CRF(), "epochs": 8, "learner": Linear(rate=0.5)},
+    },
 )
 def ner(search: Search, examples: list[Example]) -> list[str]:
     """Tag each word from left to right, with only the tags that may follow the last."""

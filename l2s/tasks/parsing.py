@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from l2s import trees
+from l2s.algorithms import MaxViolation
 from l2s.errors import L2SError, located
 from l2s.features import Tokens
 from l2s.learners import Linear
@@ -70,7 +71,16 @@ def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     setup=learn_labels,
     history=0,
     metrics=attachment_scores,
-    defaults={"algorithm": "dagger", "epochs": 8, "learner": Linear(dropout=0.2, admission=0.25)},
+    defaults={
+        "algorithm": "dagger",
+        "epochs": 8,
+        "learner": Linear(dropout=0.2, admission=0.25),
+        "beam": {
+            "algorithm": MaxViolation(margin=12, cutoff=6),
+            "epochs": 9,
+            "learner": Linear(dropout=0.2, admission=0.5),
+        },
+    },
 )
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""

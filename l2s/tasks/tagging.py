@@ -20,7 +20,7 @@ TEMPLATES = features.words.extend(
     history=2,
     markov=True,
     metrics=tag_scores,
-    defaults={"algorithm": "dagger", "epochs": 8},
+    defaults={"algorithm": "dagger", "epochs": 8, "beam": {"epochs": 5}},
 )
 def pos(search: Search, examples: list[Example]) -> list[Any]:
     """Tag each word, from left to right."""
