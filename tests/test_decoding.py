@@ -216,7 +216,7 @@ def test_a_search_cleans_up_after_itself_and_after_an_exception():
     X, y = sentences(40)
     model = l2s.Model(run, "dagger").fit(X, y)
     with pytest.raises(KeyError):
-        model.predict([["a"] * 9], beam=9)
+        model.predict([["a"] * 9], beam=200)
     assert (model.predict(X, beam=5), opened) == (y, [])
 
 

@@ -38,7 +38,8 @@ cdef class Lattice:
         """Roughly the memory that it takes, features included."""
         examples = [each for owner in self.owners for each in (owner if type(owner) is list else [owner])]
         features = sum([150 + 12 * (<Example>each).room for each in examples if type(each) is Example])
-        return self.size * (sizeof(Site) + 8 * self.n_context) + len(self) * (5 if self.losses is None else 13) + features
+        edges = len(self) * (5 if self.losses is None else 13)
+        return self.size * (sizeof(Site) + 8 * self.n_context) + edges + features
 
     def scores(self, bint normalised=False):
         """Each edge's score: its log-probability if `normalised`. Heads in training score as for an update."""

@@ -134,7 +134,7 @@ cdef class Node(Decision):
             oracle = oracle()
         if oracle is None:
             self.read_costs(search)
-            good, self.forbidden = [] if self.costs is None else cheapest(self.costs), False
+            good, self.forbidden = cheapest(self.costs) if self.costs else [], False
         elif self.given is None and (isinstance(oracle, (list, set, frozenset, range)) or isinstance(oracle, ndarray)):
             actions = in_order(oracle)
             good = sorted({self.option_of(search, action) for action in actions} - {SILENT})
