@@ -5,6 +5,7 @@ from l2s.algorithms import (
     CRF,
     LOLS,
     AggreVaTe,
+    BanditLOLS,
     DAgger,
     EarlyUpdate,
     ExactImitation,
@@ -14,6 +15,8 @@ from l2s.algorithms import (
     StructuredPerceptron,
     StructuredSVM,
 )
+from l2s.bandit.decision import Decision
+from l2s.checking import check
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
 from l2s.features import Example
 from l2s.learners import Linear
@@ -26,7 +29,9 @@ __all__ = [
     "CRF",
     "LOLS",
     "AggreVaTe",
+    "BanditLOLS",
     "DAgger",
+    "Decision",
     "EarlyUpdate",
     "ExactImitation",
     "Example",
@@ -45,6 +50,7 @@ __all__ = [
     "StructuredSVM",
     "Task",
     "TaskError",
+    "check",
     "datasets",
     "features",
     "load",

@@ -12,6 +12,14 @@ class TaskError(L2SError):
     """The task's function misused `search`, or broke a promise."""
 
 
+class Unrepeatable(TaskError):
+    """Two runs with the same input and the same actions went differently."""
+
+
+class BrokenPromise(TaskError):
+    """Runs that `markov` or `state` let the driver merge went on differently."""
+
+
 class FormatError(L2SError):
     """A data file is not what its format requires."""
 

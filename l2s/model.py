@@ -2,14 +2,17 @@
 
 import math
 import os
+import time
 from collections.abc import Iterable
 from dataclasses import asdict
 from random import Random
 from typing import Any, Self
 
 from l2s import limits, modelfile
-from l2s.algorithms import ALGORITHMS
+from l2s.algorithms import ALGORITHMS, BanditLOLS
 from l2s.algorithms.base import Algorithm, PolicyName, Shelf
+from l2s.bandit.deployment import Deployment
+from l2s.bandit.decision import Decision
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
 from l2s.decoding.greedy import greedy
@@ -23,8 +26,8 @@ from l2s.search import audit
 from l2s.search.explore import explore
 from l2s.search.graph import Graph
 from l2s.search.search import Program
-from l2s.task import Setup, Task
-from l2s.trace import Step, trace
+from l2s.task import Task
+from l2s.tracing.trace import Trace, trace
 from l2s.trainer import Report, Trainer
 from l2s.validation import require_integer
 
@@ -59,11 +62,12 @@ class Model:
         if not isinstance(self.learner, Linear):
             raise L2SError(f"learner is {self.learner!r:.60}; give settings such as l2s.Linear(rate=0.5)")
         self.history: list[dict[str, Any]] = []
-        """For each epoch of the last `fit`: its number, its mean roll-in `loss` and any `dev` scores."""
+        """For each epoch of the last `fit`: its number, its mean `loss`, any `dev` scores, and `seconds`."""
         self.notes: dict[str, Any] = {}
         """Plain data of the user's own, saved with the model."""
         self._trainer: Trainer | None = None
         self._program: Program | None = None  # predicts; None until it is needed
+        self._deployment: Deployment | None = None  # made by the first `act`
         self._searched = 0  # items, by which audits are due
 
     def __repr__(self) -> str:
@@ -82,11 +86,11 @@ class Model:
 
         If it fails, the model stays as it was.
         """
-        X, y = listed(X, y)
+        start, (X, y) = time.perf_counter(), listed(X, y)
         if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out = None if dev is None else listed(*dev)
-        progress, (trainer, X, y) = Progress(self.progress), self._start(X, y)
+        progress, (trainer, X, y) = Progress(self.progress), Trainer.start(self.task, self.learner, X, y)
         items = list(trainer.prepared(progress.track(paired(X, y), "preparing", len(X))))
         evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None))
         trainer.survey(progress.track(items, "collecting actions"))
@@ -100,13 +104,16 @@ class Model:
             if not report.decisions or (report.contested and not trainer.has_learned()):
                 raise self._nothing_learned(trainer, report)
             record: dict[str, Any] = {"epoch": number, "loss": report.loss / report.items}
+            record["seconds"] = time.perf_counter() - start
             if evaluation is not None:
                 record["dev"] = evaluation.scores(trainer.averaged())
                 if not record["dev"]["loss"] > least:
                     best, least = trainer if number == self.epochs else trainer.copy(), record["dev"]["loss"]
+            start = time.perf_counter() - record["seconds"]  # scoring is not training
             history.append(record)
             progress.summarise(title, record)
         self._trainer, self._program, self.history = best, best.snapshot(), history
+        self._deployment = Deployment() if isinstance(self.algorithm, BanditLOLS) else None
         return self
 
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> Self:
@@ -114,7 +121,7 @@ class Model:
 
         If an item fails, the model keeps what it learned from the items before it.
         """
-        trainer, X, y = (self._trainer, X, y) if self._trainer else self._start(X, y)
+        trainer, X, y = (self._trainer, X, y) if self._trainer else Trainer.start(self.task, self.learner, X, y)
         pairs = paired(X, y)
         trainer.require_labels(y)
         try:
@@ -153,10 +160,27 @@ class Model:
         """The mean `loss` of the predictions, and the task's own metrics."""
         return Evaluation(self._trained(), *listed(X, y), self._decoder(beam)).scores(self._predictor())
 
-    def trace(self, x: Any, y: Any = None, rollout: PolicyName = "reference") -> list[Step]:
+    def act(self, x: Any) -> Decision:
+        """An output to put to use, now and then an exploring one. Pass the decision to `feedback` later."""
+        algorithm = self._bandit()
+        if self._trainer is None and self.task.setup is not None:
+            raise NotFittedError("the task has a `setup`, so call `fit` before `act`")
+        trainer, deployment = self._trainer or Trainer.start(self.task, self.learner, [], None)[0], self._deployment or Deployment()
+        decision = deployment.act(trainer, algorithm, self.seed, x)
+        self._trainer, self._deployment, self._program = trainer, deployment, None
+        return decision
+
+    def feedback(self, decision: Decision | str, loss: float) -> None:
+        """Learn from the loss of one decision of this model, or of its JSON. Each takes feedback once."""
+        algorithm, decision = self._bandit(), Decision.from_json(decision) if isinstance(decision, str) else decision
+        (self._deployment or Deployment()).feedback(self._trainer, algorithm, decision, loss)
+        self._program = None
+
+    def trace(self, x: Any, y: Any = None, rollout: PolicyName = "reference") -> Trace:
         """Each decision on one item, with every action's score and cost. Nothing is learned."""
         program = self._predictor()
-        return trace(Graph(program, self.task.examples(x, y, program.setup, 0), 0, True), rollout, self.seed)
+        graph = Graph(program, self.task.examples(x, y, program.setup, 0), 0, True)
+        return trace(graph, None if self._trained().lacks_labels(y) else rollout, self.seed)
 
     def save(self, path: str | os.PathLike[str], resumable: bool = False) -> None:
         """Write one file, atomically. If `resumable`, training can go on from it as if never stopped."""
@@ -173,9 +197,10 @@ class Model:
             "epochs": self.epochs,
             "seed": self.seed,
             "beam": self.beam,
-            "history": self.history,
+            "history": [{key: record[key] for key in record if key != "seconds"} for record in self.history],
             "notes": self.notes,
             "trainer": None if self._trainer is None else self._trainer.state(resumable),
+            "deployment": None if self._deployment is None else self._deployment.state(),
         }
 
     @classmethod
@@ -189,21 +214,19 @@ class Model:
         model.history, model.notes = list(state["history"]), dict(state["notes"])
         if state["trainer"] is not None:
             model._trainer = Trainer.restore(task, learner, state["trainer"])
+        if state["deployment"] is not None:
+            model._deployment = Deployment.restore(state["deployment"])
         return model
-
-    def _start(self, X: Any, y: Any) -> tuple[Trainer, Any, Any]:
-        """A new trainer, and the X and y to train it on."""
-        setup = None
-        if self.task.setup is not None:
-            X, y = listed(X, y)
-            if isinstance(setup := self.task.setup(X, y), Setup):
-                setup, X, y = setup
-        return Trainer(self.task, self.learner, setup, took_y=y is not None), X, y
 
     def _trained(self) -> Trainer:
         if self._trainer is None:
             raise NotFittedError("the model is not trained yet; call `fit` first")
         return self._trainer
+
+    def _bandit(self) -> BanditLOLS:
+        if not isinstance(self.algorithm, BanditLOLS):
+            raise L2SError("`act` and `feedback` need a model with algorithm=l2s.BanditLOLS()")
+        return self.algorithm
 
     def _decoder(self, beam: Width | None) -> Decoder:
         return self.algorithm.decoder(self.beam if beam is None else beam)

@@ -8,6 +8,7 @@ from typing import Any
 
 from l2s.algorithms.base import Algorithm, Epoch, Outcome, Shelf
 from l2s.errors import L2SError, TaskError
+from l2s.items import listed
 from l2s.learners import Linear
 from l2s.learners.interface import Learner
 from l2s.search import audit
@@ -17,7 +18,7 @@ from l2s.search.heads import Heads
 from l2s.search.policies import NoActions
 from l2s.search.search import Program
 from l2s.search.walks import survey
-from l2s.task import Task
+from l2s.task import Setup, Task
 
 Items = Iterable[tuple[int, Any]]
 """Each item's number, and the examples that `prepare` made of it."""
@@ -58,8 +59,21 @@ class Trainer:
     def __post_init__(self) -> None:
         self.program = Program(self.task, self.setup, Heads(factory=partial(_new_head, self.task, self.learner)))
 
+    @classmethod
+    def start(cls, task: Task, learner: Linear, X: Any, y: Any) -> tuple["Trainer", Any, Any]:
+        """A new trainer, once the task's `setup` has run, and the X and y to train it on."""
+        setup = None
+        if task.setup is not None:
+            X, y = listed(X, y)
+            if isinstance(setup := task.setup(X, y), Setup):
+                setup, X, y = setup
+        return cls(task, learner, setup, took_y=y is not None), X, y
+
+    def lacks_labels(self, y: object) -> bool:
+        return y is None and self.took_y and self.task.prepare is not None
+
     def require_labels(self, y: object) -> None:
-        if y is None and self.took_y and self.task.prepare is not None:
+        if self.lacks_labels(y):
             raise L2SError("the labels are missing: this model was trained on X and y, so give it y too")
 
     def prepared(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[tuple[int, Any]]:

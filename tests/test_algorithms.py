@@ -75,3 +75,31 @@ def test_dev_keeps_the_best_epoch():
     model = l2s.Model(tag, "dagger", epochs=8).fit(X, noisy, dev=dev)
     losses = [record["dev"]["loss"] for record in model.history]
     assert model.evaluate(*dev)["loss"] == min(losses) < losses[-1]
+
+
+def test_active_rollouts_learn_as_much_from_far_fewer_runs():
+    runs, counts = [], []
+    task = l2s.task(lambda *both: runs.append(1) or tagging(*both), prepare=l2s.features.words)
+    X, y = sentences(30, seed=1)
+    for active in (None, 1):
+        runs.clear()
+        assert l2s.Model(task, l2s.LOLS(active=active)).fit(*sentences(300)).predict(X) == y
+        counts.append(len(runs))
+    assert counts[1] < counts[0] / 3
+
+
+def test_active_rollouts_still_find_the_least_expected_cost():
+    @l2s.task(actions=["quiet", "ring"], history=0)
+    def alarm(search, fire):
+        action = search.predict(["same"])
+        search.loss(40 * fire if action == "quiet" else not fire)
+        return action
+
+    assert l2s.Model(alarm, l2s.LOLS(active=1)).fit(([True] + [False] * 9) * 100).predict([False]) == ["ring"]
+
+
+def test_history_records_each_epoch():
+    history = l2s.Model(tag, epochs=3).fit(*sentences(30), dev=sentences(5, seed=1)).history
+    assert [record["epoch"] for record in history] == [1, 2, 3]
+    assert history[0]["loss"] > history[2]["loss"] == history[2]["dev"]["loss"] == 0
+    assert 0 < history[0]["seconds"] < history[2]["seconds"]

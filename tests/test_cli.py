@@ -241,3 +241,11 @@ def test_a_beam_picks_a_trainer_and_is_remembered(tmp_path, task, options, train
     assert (type(model.algorithm), model.beam) == (trainer, beam)
     assert json.loads(l2s_command("evaluate", tmp_path / "model", TEST, "--json", "--beam", 5).stdout)["loss"] < 1
     assert "beam is 'wide'" in l2s_command("predict", tmp_path / "model", TEST, "--beam", "wide", status=1).stderr
+
+
+def test_explain(tagger, tmp_path):
+    l2s_command("explain", tagger, TEST, "--limit", 2, "-o", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert (page.count("<h3>"), "Maria said that" in page, 'class="reference"' in page) == (2, True, True)
+    table = l2s_command("explain", tagger, "-", "--format", "text", input="Maria said\n").stdout
+    assert [line.split()[:3] for line in table.splitlines()[3:5]] == [["0", "Maria", "NNP"], ["1", "said", "VBD"]]

@@ -123,7 +123,7 @@ def test_metrics_and_defaults():
 def test_empty_sequences_and_strings():
     X, y = sentences(20)
     model = l2s.Model(tag).fit([[], *X, [""]], [[], *y, ["EMPTY"]])
-    assert (model.predict([[], [""]]), model.predict([]), model.trace([], [])) == ([[], ["EMPTY"]], [], [])
+    assert (model.predict([[], [""]]), model.predict([]), list(model.trace([], []))) == ([[], ["EMPTY"]], [], [])
 
 
 @pytest.mark.parametrize("algorithm, markov", [("dagger", False), ("lols", True), (l2s.LOLS(steps=20), False)])

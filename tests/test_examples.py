@@ -18,6 +18,16 @@ def test_on_the_sample(name):
     assert score(name) > 0.85
 
 
+def test_bandit():
+    lines = subprocess.check_output([sys.executable, EXAMPLES / "bandit.py"], text=True).splitlines()
+    assert float(lines[-1].split()[-1]) > float(lines[0].split()[-1])
+
+
+def test_lols_table():
+    table = subprocess.check_output([sys.executable, EXAMPLES / "lols_table.py"], text=True).splitlines()
+    assert float(table[3].split("|")[4]) > 80 > 30 > float(table[-1].split()[-1])
+
+
 def test_ner(tmp_path):
     (tmp_path / "data").write_text("Ann B-PER\nleft O\nNew B-LOC\nYork I-LOC\n\n" * 3)
     assert score("ner", tmp_path / "data", tmp_path / "data") == 1

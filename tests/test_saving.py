@@ -35,7 +35,7 @@ def test_a_loaded_or_unpickled_model_scores_exactly_alike(path, method):
             model.algorithm,
             3,
             model.notes,
-            model.history,
+            [{"epoch": each["epoch"], "loss": each["loss"]} for each in model.history],
         )
     assert "json" in safetensors.numpy.load_file(path)
 

@@ -1,6 +1,7 @@
 """Training algorithms, one to a file."""
 
 from l2s.algorithms.aggrevate import AggreVaTe
+from l2s.algorithms.bandit import BanditLOLS
 from l2s.algorithms.base import Algorithm
 from l2s.algorithms.crf import CRF
 from l2s.algorithms.dagger import DAgger
@@ -19,6 +20,7 @@ __all__ = [
     "CRF",
     "LOLS",
     "AggreVaTe",
+    "BanditLOLS",
     "DAgger",
     "EarlyUpdate",
     "ExactImitation",
@@ -33,6 +35,7 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     kind.__name__.lower(): kind
     for kinds in [
         (ExactImitation, DAgger, Searn, AggreVaTe, LOLS),
+        (BanditLOLS,),
         (EarlyUpdate, MaxViolation, LaSO),
         (StructuredPerceptron, StructuredSVM, CRF),
     ]

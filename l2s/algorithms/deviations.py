@@ -1,7 +1,9 @@
 """Learning from one-step deviations: the core of SEARN, AggreVaTe and LOLS."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
+from random import Random
 
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.search.audit import check_merges
@@ -9,10 +11,13 @@ from l2s.search.graph import Graph
 from l2s.search.policies import REFERENCE, Policy
 from l2s.search.rollouts import roll_out
 from l2s.search.walks import Path
-from l2s.validation import require_integer
+from l2s.validation import require_integer, require_number
 
 UNMERGED_STEPS = 100
 """By default, the most steps to roll out where states do not merge. Each costs a run per action."""
+
+LEAST_CHANCE = 0.02
+"""Of an active roll-out, however sure the learner is. It bounds the importance weights."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +30,12 @@ class Deviations(Algorithm):
     steps: int | None = None
     """Roll out at most this many steps of an episode, drawn at random."""
 
+    active: float | None = None
+    """Roll out a step with probability exp(-lead / active), where `lead` is how sure the learner is there."""
+
     def __post_init__(self) -> None:
+        if self.active is not None:
+            require_number("active", self.active, 1e-3, 1e3)
         if self.horizon is not None:
             require_integer("horizon", self.horizon, 0)
         if self.steps is not None:
@@ -40,7 +50,7 @@ class Deviations(Algorithm):
 
     def train(self, graph: Graph, epoch: Epoch) -> Path:
         path = Path(graph, self.rollin_policy(epoch), with_costs=True)
-        steps = path.contested
+        steps = path.contested if self.active is None else doubtful(path, self.active, epoch.random)
         policies = dict(zip(steps, self.rollout_policies(epoch, len(steps)), strict=True))
         for step in self.skipped(path, policies, epoch):
             del policies[step]
@@ -61,3 +71,15 @@ class Deviations(Algorithm):
                 if not nodes[step].merges and (nodes[step].costs is None or policies[step] is not REFERENCE)
             ]
         return epoch.random.sample(steps, len(steps) - limit) if len(steps) > limit else []
+
+
+def doubtful(path: Path, temperature: float, random: Random) -> list[int]:
+    """Steps drawn by the learner's uncertainty, each weighted by the inverse of its chance."""
+    steps = []
+    for step in path.contested:
+        node = path.nodes[step]
+        chance = max(LEAST_CHANCE, math.exp(-node.lead() / temperature))
+        if random.random() < chance:
+            node.importance /= chance
+            steps.append(step)
+    return steps

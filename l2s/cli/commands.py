@@ -15,6 +15,7 @@ from l2s.cli.layout import Layout, given
 from l2s.cli.routes import FORMATS, Router
 from l2s.decoding.decoder import Width, require_width
 from l2s.formats.streams import writing
+from l2s.tracing import picture, table
 
 model_argument = click.argument("model_path", metavar="MODEL")
 task_option = click.option("--task", metavar="FILE.py:FUNCTION", help="The task of a model of your own.")
@@ -126,6 +127,27 @@ def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encodi
     scores = {} if model.task.bundled else l2s.metrics.tag_scores(y, _own_tags(model, X))
     scores |= model.evaluate(X, y)
     print(json.dumps(scores) if as_json else report.scores_text(scores))
+
+
+@commands.command()
+@model_argument
+@click.argument("input_path", metavar="INPUT")
+@click.option("-o", "--output", default="-", help="A name that ends in .html gets a page, and any other a text table.")
+@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many sentences to show.")
+@task_option
+@file_options
+@tag_column_option
+def explain(
+    model_path: str, input_path: str, output: str, limit: int, task: str | None, encoding: str | None, **options: Any
+) -> None:
+    """Show why MODEL decides as it does on the first sentences of INPUT, and what each choice costs."""
+    model, router = _load(model_path, task, None, options)
+    traces = corpus.traced(model, router.for_input(input_path, encoding), input_path, encoding, limit)
+    with writing(output) as stream:
+        if output.lower().endswith((".html", ".htm")):
+            stream.write(picture.page([(title, trace.steps) for title, trace in traces]))
+        else:
+            stream.writelines(f"{table.printable(title)}\n\n{trace}\n\n" for title, trace in traces)
 
 
 def _load(path: str, task: str | None, beam: Width | None, options: dict[str, Any]) -> tuple[l2s.Model, Router]:

@@ -8,6 +8,7 @@ from l2s.cli.adapters import Adapter
 from l2s.errors import FormatError
 from l2s.formats.streams import StrPath, display_name
 from l2s.model import Model
+from l2s.tracing.trace import Trace
 
 BATCH = 256  # sentences
 
@@ -33,3 +34,17 @@ def annotated(model: Model, adapter: Adapter, path: StrPath, encoding: str | Non
         for sentence in batch:
             adapter.fill(sentence, next(outputs) if sentence.words else [])
         yield "".join(map(str, batch))
+
+
+def traced(model: Model, adapter: Adapter, path: StrPath, encoding: str | None, limit: int) -> list[tuple[str, Trace]]:
+    """The text and the trace of the first sentences, with costs if they are labelled."""
+    sentences = list(islice((each for each in adapter.read(path, encoding) if each.words), limit))
+    if not sentences:
+        raise FormatError(f"{display_name(path)}: there are no sentences in it")
+    try:
+        y = [adapter.labels(sentence) for sentence in sentences]
+        adapter.review(sentences[0], y)
+    except FormatError:
+        y = [None] * len(sentences)
+    pairs = zip(sentences, y, strict=True)
+    return [(" ".join(each.words), model.trace(adapter.item(each), labels)) for each, labels in pairs]

@@ -1,7 +1,9 @@
 """Scores as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
+
+from l2s.tracing.table import columns
 
 
 def scores_text(scores: Mapping[str, Any]) -> str:
@@ -13,10 +15,3 @@ def scores_text(scores: Mapping[str, Any]) -> str:
             header = (name, *next(iter(rows.values())))
             parts.append(columns([header, *((label, *row.values()) for label, row in rows.items())]))
     return "\n\n".join(parts)
-
-
-def columns(rows: Sequence[Sequence[Any]]) -> str:
-    """The first column is aligned left, and the others right."""
-    cells = [[f"{value:.4f}" if isinstance(value, float) else str(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in cells)

@@ -16,7 +16,7 @@ cdef str composed(str word):
     return word if PyUnicode_IS_ASCII(word) else normalize("NFC", word)
 
 
-cdef str shape(str word):
+cpdef str shape(str word):
     """X, x, a and d for upper-case, lower-case and caseless letters and digits; runs are cut to two."""
     cdef Py_UCS4 letter, symbol, last = 0, before_last = 0
     cdef Py_UCS4[32] symbols
@@ -41,7 +41,7 @@ cdef str shape(str word):
     return PyUnicode_FromKindAndData(4, symbols, size)
 
 
-cdef str case(str word):
+cpdef str case(str word):
     if word.islower():
         return "lower"
     if word.istitle():

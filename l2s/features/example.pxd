@@ -28,6 +28,8 @@ cdef class Example:
     cdef int n_bags
     cdef Py_ssize_t width  # the total length of the arrays and sparse rows among the features
     cdef object owner  # keeps the bags alive
+    cdef object source  # what it was made from: see `origin`
+    cdef object arguments  # for templates: the token's index, or the arguments of `Tokens.at`
     cdef uint64_t few_keys[FEW]  # where `keys` and `bags` point while they fit
     cdef const Bag* few_bags[FEW]
 

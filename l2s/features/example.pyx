@@ -12,6 +12,7 @@ from l2s.csrc cimport fold, to_key
 from l2s.features.hashing cimport TEXT, column_key, fold_text
 from l2s.memory cimport resized
 
+import marshal
 from collections.abc import Mapping
 from numbers import Real
 
@@ -61,6 +62,7 @@ cdef class Example:
         self.label = label
         self.add_features(features, TEXT)
         self.seal()
+        self.source = packed(features)
 
     def __dealloc__(self):
         if self.keys != self.few_keys:
@@ -77,7 +79,11 @@ cdef class Example:
         return f"Example(<{len(self)} features>, label={self.label!r})"
 
     def __reduce__(self):
-        return _restore, (self.hashed(), self.width, self.label)
+        return from_hashed, (self.hashed(), self.width, self.label)
+
+    def origin(self):
+        """For naming the features: (what they were made from, the templates' arguments or None, the arrays' width)."""
+        return marshal.loads(self.source) if type(self.source) is bytes else self.source, self.arguments, self.width
 
     def hashed(self):
         """Each feature's 64-bit key and its value."""
@@ -239,6 +245,19 @@ cdef void* outgrown(void* memory, const void* inside, size_t inside_size, size_t
     return resized(memory, size) if memory != inside else memcpy(resized(NULL, size), inside, inside_size)
 
 
+cdef object packed(features):
+    """A compact copy of features that have names, so that an Example does not keep their strings alive."""
+    if not isinstance(features, (list, tuple, dict, set, frozenset)):
+        return features if type(features) is Example else None
+    for value in (<dict>features).values() if isinstance(features, dict) else features:
+        if type(value) not in (str, float, bool, int):
+            return features.copy() if hasattr(features, "copy") else features
+    try:
+        return marshal.dumps(features, 2)
+    except ValueError:  # a subclass
+        return features
+
+
 cdef double checked(double value, name) except? -1:
     if not fabs(value) <= LARGEST:
         raise L2SError(f"the feature {name!r} is {value}; values must be finite, and within ±{LARGEST:g}")
@@ -254,10 +273,12 @@ cdef Example as_example(features):
     cdef Example example = Example.__new__(Example)
     example.add_features(features, TEXT)
     example.seal()
+    example.source = features
     return example
 
 
-def _restore(hashed, width, label):
+def from_hashed(hashed, width, label):
+    """The inverse of `Example.hashed`."""
     cdef Example example = Example.__new__(Example)
     for key, value in hashed:
         example.add(key | 1, checked(value, key))

@@ -113,7 +113,7 @@ cdef class Templates:
             raise L2SError("templates with several places or with values need `read(tokens).at(...)`")
         cdef Tokens sentence = self.read(tokens)
         cdef Py_ssize_t i
-        cdef list examples = [sentence.example(<uint64_t*>&i) for i in range(sentence.size)]
+        cdef list examples = [sentence.example(<uint64_t*>&i, i) for i in range(sentence.size)]
         if labels is not None:
             if isinstance(labels, str) or not hasattr(labels, "__len__"):
                 raise L2SError(f"the labels are {labels!r:.60}; give a list with one label per token")
@@ -156,6 +156,7 @@ cdef class Templates:
                 value = value_hash(field(given[i], self.columns[c], i)) if 0 <= i < size else PADDING + (i >= 0)
                 row[self.n_attributes + c] = value
         sentence.templates, sentence.words, sentence.size, sentence.stride = self, words, size, stride
+        sentence.source = self, given
         return sentence
 
     cdef int compile(self, dict parsed) except -1:
@@ -238,6 +239,7 @@ cdef class Tokens:
     """A sentence as one set of templates has read it."""
 
     cdef Templates templates
+    cdef tuple source  # the templates and the tokens
     cdef list words  # [size + 2], with the padding at both ends
     cdef uint64_t* hashes  # [size + 2][stride], likewise
     cdef Py_ssize_t size
@@ -263,12 +265,12 @@ cdef class Tokens:
             raise L2SError(f"`at` takes {names}, but got {count} arguments")
         for i in range(count):
             given[i] = <uint64_t><int>arguments[i] if i < n_places else value_hash(arguments[i])
-        return self.example(given)
+        return self.example(given, arguments)
 
     cdef inline Py_ssize_t row(self, const Source* source, const uint64_t* given) noexcept:
         return max(-1, min(self.size, <Py_ssize_t>given[source.argument] + source.offset)) + 1
 
-    cdef Example example(self, const uint64_t* given):
+    cdef Example example(self, const uint64_t* given, arguments):
         cdef Templates plan = self.templates
         cdef Example example = Example.__new__(Example)
         cdef uint64_t[MOST_ATOMS] found
@@ -288,6 +290,7 @@ cdef class Tokens:
         for i in range(plan.n_groups):
             example.bags[i] = &(<Word>self.words[self.row(&plan.sources[plan.groups[i].source], given)]).bags[i]
         example.size, example.n_bags, example.owner = plan.n_loose, plan.n_groups, self.words
+        example.source, example.arguments = self.source, arguments
         example.seal()
         return example
 

@@ -30,6 +30,7 @@ cdef class Decision:
 cdef class Scorer:
     cdef int score(self, Decision decision, float* scores) except -1
     cdef void expect(self, Example near, Example far) noexcept
+    cdef list contributions(self, Decision decision, Py_ssize_t option)
 
 
 cdef class Learner(Scorer):

@@ -44,6 +44,10 @@ cdef class Scorer:
     cdef void expect(self, Example near, Example far) noexcept:
         """A hint that `near` and then `far` will soon be scored: scoring waits mostly on memory."""
 
+    cdef list contributions(self, Decision decision, Py_ssize_t option):
+        """What each feature adds to an option's score, as (key, amount), if the score is such a sum."""
+        return []
+
 
 cdef class Learner(Scorer):
     """A scorer that learns online. It scores with its current weights."""

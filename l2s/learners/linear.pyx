@@ -36,6 +36,9 @@ cdef class LinearScorer(Scorer):
     cdef void expect(self, Example near, Example far) noexcept:
         self.sums.expect(near, far)
 
+    cdef list contributions(self, Decision decision, Py_ssize_t option):
+        return self.sums.contributions(decision, option)
+
 
 @cython.final
 cdef class LinearLearner(Learner):

@@ -21,8 +21,12 @@ cdef class Sums:
     cdef int add_example(self, Example example, float* sums) except -1
     cdef int score(self, Decision decision, float* scores) except -1
     cdef void expect(self, Example near, Example far) noexcept
+    cdef list contributions(self, Decision decision, Py_ssize_t option)
     cdef const float* example_sums(self, Example example) except NULL
     cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *
+
+    cdef inline int fit_to_weights(self) except -1:
+        return self.fit_buffers() if self.examples is None or self.examples.lanes != self.weights.lanes else 0
 
     cdef inline uint64_t tag(self, uint64_t digest) noexcept:
         return fold(digest, self.weights.version) | 1

@@ -40,8 +40,7 @@ cdef class Sums:
 
     cdef int score(self, Decision decision, float* scores) except -1:
         cdef Py_ssize_t i, lanes = self.weights.lanes
-        if self.examples is None or self.examples.lanes != lanes:
-            self.fit_buffers()
+        self.fit_to_weights()
         if decision.options is None:
             for i in range(decision.size):
                 scores[i] = self.example_sums(<Example>decision.candidates[i])[0]
@@ -57,6 +56,27 @@ cdef class Sums:
         cdef Py_ssize_t b
         for b in range(far.n_bags):
             prefetch(far.bags[b].keys)
+
+    cdef list contributions(self, Decision decision, Py_ssize_t option):
+        cdef bint chooses = decision.options is None
+        cdef Example example = <Example>decision.candidates[option] if chooses else decision.example
+        cdef Py_ssize_t lane = 0 if chooses else decision.options.indices[option]
+        if lane >= self.weights.lanes:
+            return []
+        self.fit_to_weights()
+        cdef l2s_features one, found = self.gather(
+            example, example.n_bags, decision.context, 0 if chooses else decision.n_context
+        )
+        keys = (<char*>found.keys)[:found.size * sizeof(uint64_t)]
+        amounts = bytearray(found.size * sizeof(float))
+        cdef size_t i
+        for i in range(found.size):
+            memset(self.sums, 0, self.weights.lanes * sizeof(float))
+            one.keys, one.size = found.keys + i, 1
+            one.values = found.values + i if found.values else NULL
+            self.weights.add_rows(one, self.lag(), self.sums)
+            (<float*><char*>amounts)[i] = self.sums[lane]
+        return list(zip(memoryview(keys).cast("Q"), memoryview(amounts).cast("f")))
 
     cdef const float* example_sums(self, Example example) except NULL:
         if example.width and example.width != self.weights.width and self.weights.width:

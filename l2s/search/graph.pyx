@@ -17,7 +17,7 @@ from l2s.memory cimport resized
 from l2s.search.node cimport UNREAD
 from l2s.search.search cimport EVERYTHING, NOTHING, NUMBERS
 
-from l2s.errors import L2SError
+from l2s.errors import BrokenPromise, L2SError, Unrepeatable
 
 
 @cython.final
@@ -224,7 +224,7 @@ cdef bint same_regrets(list ours, list theirs) except -1:
 cdef object mismatch(Search search, uint64_t path, str what):
     """The error for a run that disagrees with the record left by the run with this `path`."""
     if path == search.path:
-        return L2SError(
+        return Unrepeatable(
             f"{what}, though the actions so far were the same. The function must depend only on its input "
             "and the actions: is it random, or does it change its input or some outer variable?"
         )
@@ -232,7 +232,7 @@ cdef object mismatch(Search search, uint64_t path, str what):
         promise = f"markov=True, by which only the last {search.program.history} actions matter"
     else:
         promise = "`state=`, by which equal states have equal futures"
-    return L2SError(
+    return BrokenPromise(
         f"{what}, in a run that came by other actions to the same state. That breaks the promise of {promise}: "
         "withdraw it, or widen it to all that features, allowed actions, oracles and losses depend on. "
         "(Or is the function random?)"

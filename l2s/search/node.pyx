@@ -2,8 +2,9 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
+from libc.math cimport INFINITY
 
-from l2s.csrc cimport fold, prefetch, to_key
+from l2s.csrc cimport argmax, fold, prefetch, to_key
 from l2s.features.example cimport Example, as_example
 from l2s.features.hashing cimport BIAS
 from l2s.learners.interface cimport Learner, Scorer
@@ -60,6 +61,46 @@ cdef class Node(Decision):
     def option_scores(self):
         """Each option's score. A lone option scores 0."""
         return [score for score in self.score()[:self.size]] if self.size > 1 else [0.0]
+
+    @property
+    def learner(self):
+        """The `learner=` name."""
+        return self.head.name
+
+    @property
+    def features(self):
+        """The Example or, for `choose`, the list of them; None if they were not read."""
+        return None if not self.digest else self.candidates if self.options is None else self.example
+
+    @property
+    def context_keys(self):
+        """The keys of the history features, the shortest n-gram first, and then of the bias."""
+        return [key for key in self.context[:self.n_context]] if self.digest and self.options is not None else []
+
+    @property
+    def importance(self):
+        """How much the decision counts in learning: at first, its `weight=`."""
+        return self.weight
+
+    @importance.setter
+    def importance(self, double weight):
+        self.weight = weight
+
+    def contributions(self, Py_ssize_t option):
+        """What each feature adds to an option's score, as (key, amount)."""
+        return self.head.scorer.contributions(self, option) if self.digest and 0 <= option < self.size else []
+
+    def lead(self):
+        """By how much the best-scoring option leads the next; 0 if the reference would not take it."""
+        cdef const float* scores = self.score()
+        cdef Py_ssize_t option, best = argmax(scores, self.size)
+        cdef double second = -INFINITY
+        if self.oracle >= 0 and not self.likes(best):
+            return 0.0
+        for option in range(self.size):
+            if option != best and not (self.good is not None and option in self.good):
+                second = max(second, scores[option])
+        return scores[best] - second
 
     cpdef learn(self, list costs):
         """Update the learner on each option's cost."""

@@ -17,7 +17,7 @@ from l2s.search.policies import NoActions
 cdef class Path(Walker):
     """One run under `policy`, with all that learning needs read at each of its nodes.
 
-    The task's `costs` are read too if `with_costs`.
+    The task's `costs` are read too if `with_costs`. Its losses are ignored unless `weighing`.
     """
 
     cdef readonly list nodes
@@ -28,8 +28,9 @@ cdef class Path(Walker):
     cdef Policy policy
     cdef bint with_costs
 
-    def __cinit__(self, Graph graph, Policy policy not None, bint with_costs=False):
+    def __cinit__(self, Graph graph, Policy policy not None, bint with_costs=False, bint weighing=True):
         self.policy, self.with_costs, self.nodes, self.options = policy, with_costs, [], []
+        self.weighing = weighing
         self.output = self.run()
         self.total += self.loss
 

@@ -1,0 +1,1 @@
+"""Learning from one number per output, after the output has been used."""

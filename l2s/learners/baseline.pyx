@@ -1,0 +1,45 @@
+"""A linear estimate of one number, such as the loss to expect of an episode, from several examples."""
+
+cimport cython
+from libc.math cimport sqrt
+from libc.string cimport memset
+
+from l2s.csrc cimport LANES
+from l2s.features.example cimport Example
+from l2s.learners.sums cimport Sums
+from l2s.learners.weights cimport Weights
+
+cdef float RATE = 0.15, DAMPING = 1
+
+
+@cython.final
+cdef class Baseline:
+    """Online least squares. Targets should be of about unit size."""
+
+    cdef Weights weights
+    cdef Sums sums
+
+    def __cinit__(self, state=None):
+        self.weights = Weights() if state is None else Weights.restore(state)
+        self.sums = Sums(self.weights)
+
+    def state(self):
+        return self.weights.state()
+
+    def predict(self, list examples not None):
+        cdef double total = 0
+        self.sums.fit_to_weights()
+        for example in examples:
+            total += self.sums.example_sums(<Example?>example)[0]
+        return total
+
+    def learn(self, list examples not None, double target):
+        cdef float[LANES] gradient
+        cdef Example example
+        memset(gradient, 0, sizeof(gradient))
+        gradient[0] = max(-10, min(10, <double>self.predict(examples) - target))
+        self.weights.tick()
+        for example in examples:
+            self.weights.step(
+                self.sums.gather(example, example.n_bags, NULL, 0), gradient, RATE / sqrt(len(examples)), DAMPING
+            )
