@@ -4,9 +4,9 @@ import pycrfsuite
 from common import timed, window
 
 
-def train(path, X, y):
+def train(path, X, y, iterations=100):
     def run():
-        trainer = pycrfsuite.Trainer(params={"c1": 0.05, "c2": 0.05, "max_iterations": 100}, verbose=False)
+        trainer = pycrfsuite.Trainer(params={"c1": 0.05, "c2": 0.05, "max_iterations": iterations}, verbose=False)
         for words, tags in zip(X, y, strict=True):
             trainer.append(window(words), tags)
         trainer.train(path)

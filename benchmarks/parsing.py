@@ -32,7 +32,7 @@ def predict(path, X):
 
 def percent(gold, predicted):
     scores = l2s.metrics.attachment_scores(gold, predicted)
-    return f"{100 * scores['uas']:.1f} / {100 * scores['las']:.1f}"
+    return f"{100 * scores['uas']:.2f} / {100 * scores['las']:.2f}"
 
 
 def english(folder):
@@ -57,13 +57,13 @@ def english(folder):
 
 def hungarian():
     (X, y), (X_test, y_test) = (read(treebank("ud-small", split), True) for split in ("train", "test"))
-    lifted = [trees.lifted(*zip(*tree, strict=True))[0] for tree in y]
+    lifted = [trees.lifted([head for head, _ in tree]) for tree in y]
     flat = [[(head, arc[1]) for head, arc in zip(*pair, strict=True)] for pair in zip(lifted, y, strict=True)]
     rows = []
     for title, gold in [("projective", flat), ("with crossing arcs", y)]:
-        models = [l2s.Model(l2s.tasks.parse, seed=seed, progress=False).fit(X, gold) for seed in range(3)]
-        rows.append([title, percent(y_test * 3, [tree for model in models for tree in model.predict(X_test)])])
-    table("ud-small, gold tags, mean of 3 seeds", ["Parser", "UAS / LAS"], rows)
+        models = [l2s.Model(l2s.tasks.parse, seed=seed, progress=False).fit(X, gold) for seed in range(5)]
+        rows.append([title, percent(y_test * 5, [tree for model in models for tree in model.predict(X_test)])])
+    table("ud-small, gold tags, mean of 5 seeds", ["Parser", "UAS / LAS"], rows)
 
 
 if __name__ == "__main__":

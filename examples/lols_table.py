@@ -35,13 +35,17 @@ def uas(train, test, epochs, reference, algorithm):
 
 
 def main(train=None, test=None, longest=20, epochs=2):
-    train, test = (own_parser.read(path or l2s.datasets.sample(name)) for path, name in [(train, "train"), (test, "test")])
+    train, test = (
+        own_parser.read(path or l2s.datasets.sample(name)) for path, name in [(train, "train"), (test, "test")]
+    )
     train = list(zip(*[(x, y) for x, y in zip(*train, strict=True) if len(x) <= int(longest)], strict=True))
     rows = list(itertools.product(REFERENCES, ["reference", "learned"]))
     cells = [(reference, l2s.LOLS(rollin, rollout)) for reference, rollin in rows for rollout in ROLLOUTS]
     with Pool() as pool:
         scores = iter(pool.starmap(partial(uas, train, test, int(epochs)), [*cells, ("bad", l2s.ExactImitation())], 1))
-    print("| Reference | Roll-in | " + " | ".join(f"Roll-out: {name}" for name in ROLLOUTS) + " |\n" + "| --- " * 5 + "|")
+    print(
+        "| Reference | Roll-in | " + " | ".join(f"Roll-out: {name}" for name in ROLLOUTS) + " |\n" + "| --- " * 5 + "|"
+    )
     for row in rows:
         print("| " + " | ".join([*row, *(f"{next(scores):.1f}" for _ in ROLLOUTS)]) + " |")
     print(f"\nImitating the bad reference: {next(scores):.1f}")

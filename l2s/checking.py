@@ -63,7 +63,9 @@ class Check:
         if self.declares_loss is False:
             lines.append("Loss: never declared, so only imitation can train this task")
         elif self.reference_loss is not None:
-            lines.append(f"Reference reaches zero loss: {answer[self.reference_loss == 0]} (mean {self.reference_loss:g})")
+            lines.append(
+                f"Reference reaches zero loss: {answer[self.reference_loss == 0]} (mean {self.reference_loss:g})"
+            )
             lines.append(f"One-step deviations that beat it: {len(self.better_deviations)}")
             lines += [f"  item {i}, step {t}: {a!r} gains {gain:g}" for i, t, a, gain in self.better_deviations[:3]]
         if self.executions is not None:
@@ -118,7 +120,9 @@ def _examine(program: Program, items: Items, report: Check) -> None:
         policies = _points(path, REALLY_ROLLED)
         for step, costs in roll_out(graph, path, policies).items():
             if (gain := costs[path.options[step]] - min(costs)) > 1e-9:
-                report.better_deviations.append(Deviation(item, step, path.nodes[step].action(costs.index(min(costs))), gain))
+                report.better_deviations.append(
+                    Deviation(item, step, path.nodes[step].action(costs.index(min(costs))), gain)
+                )
         audit.check_merges(graph, path, policies)
         total += path.total
         merges |= any(node.merges for node in path.nodes)

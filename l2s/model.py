@@ -11,8 +11,8 @@ from typing import Any, Self
 from l2s import limits, modelfile
 from l2s.algorithms import ALGORITHMS, BanditLOLS
 from l2s.algorithms.base import Algorithm, PolicyName, Shelf
-from l2s.bandit.deployment import Deployment
 from l2s.bandit.decision import Decision
+from l2s.bandit.deployment import Deployment
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
 from l2s.decoding.greedy import greedy
@@ -165,7 +165,10 @@ class Model:
         algorithm = self._bandit()
         if self._trainer is None and self.task.setup is not None:
             raise NotFittedError("the task has a `setup`, so call `fit` before `act`")
-        trainer, deployment = self._trainer or Trainer.start(self.task, self.learner, [], None)[0], self._deployment or Deployment()
+        trainer, deployment = (
+            self._trainer or Trainer.start(self.task, self.learner, [], None)[0],
+            self._deployment or Deployment(),
+        )
         decision = deployment.act(trainer, algorithm, self.seed, x)
         self._trainer, self._deployment, self._program = trainer, deployment, None
         return decision

@@ -1,7 +1,6 @@
 """Dependency trees as lists of heads: word i + 1 depends on `heads[i]`, and 0 is the root.
 
-A tree with crossing arcs is lifted to one without, with marks that say how to undo that
-(pseudo-projective parsing: Nivre and Nilsson, 2005).
+A tree with crossing arcs is lifted to one without (pseudo-projective parsing: Nivre and Nilsson, 2005).
 """
 
 from collections.abc import Sequence
@@ -30,11 +29,11 @@ def children_of(heads: Sequence[int]) -> list[list[int]]:
     return children
 
 
-def descendants(children: list[list[int]], top: int, without: int = -1) -> list[int]:
-    """The words below `top`, breadth first, leaving out `without` and all below it."""
+def descendants(children: list[list[int]], top: int) -> list[int]:
+    """The words below `top`, breadth first."""
     found = [top]
     for word in found:
-        found += [child for child in children[word] if child != without]
+        found += children[word]
     return found[1:]
 
 
@@ -50,12 +49,9 @@ def is_projective(heads: Sequence[int]) -> bool:
     return True
 
 
-def lifted(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[str]]:
-    """The heads of a projective tree, and each word's mark: the label of its true head if it was lifted, or "".
-
-    Arcs move up to their head's head, the shortest first.
-    """
-    new_heads, marks = list(heads), [""] * len(heads)
+def lifted(heads: Sequence[int]) -> list[int]:
+    """The heads of a projective tree, made by moving arcs up to their head's head, the shortest first."""
+    new_heads = list(heads)
     while not is_projective(new_heads):
         children = children_of(new_heads)
         for word in sorted(range(1, len(heads) + 1), key=lambda word: abs(word - new_heads[word - 1])):
@@ -64,21 +60,5 @@ def lifted(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list
                 below = set(descendants(children, head))
                 if not below.issuperset(range(min(word, head) + 1, max(word, head))):
                     new_heads[word - 1] = new_heads[head - 1]
-                    marks[word - 1] = labels[heads[word - 1] - 1]
                     break
-    return new_heads, marks
-
-
-def lowered(heads: Sequence[int], labels: Sequence[str], marks: Sequence[str]) -> list[int]:
-    """Move each marked word down to the nearest word that has its mark as label. A tree stays a tree."""
-    new_heads = list(heads)
-    if any(marks):
-        children = children_of(heads)
-        for word in descendants(children, 0):
-            if (mark := marks[word - 1]) and (head := new_heads[word - 1]):
-                fitting = [each for each in descendants(children, head, without=word) if labels[each - 1] == mark]
-                if fitting:
-                    new_heads[word - 1] = fitting[0]
-                    children[head].remove(word)
-                    children[fitting[0]].append(word)
     return new_heads

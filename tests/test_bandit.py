@@ -39,7 +39,9 @@ def serve(model, count, loss=errors, store=lambda decision: decision):
 
 
 @pytest.mark.parametrize("task", [translate, pick])
-@pytest.mark.parametrize("settings, count", [({}, 1000), ({"beta": 0.5}, 1500), ({"estimator": "ips", "epsilon": 1}, 2000)])
+@pytest.mark.parametrize(
+    "settings, count", [({}, 1000), ({"beta": 0.5}, 1500), ({"estimator": "ips", "epsilon": 1}, 2000)]
+)
 def test_it_outgrows_the_status_quo(task, settings, count):
     assert serve(l2s.Model(task, l2s.BanditLOLS(**settings)), count).predict(["abc"]) == [list(TRUTH.values())]
 

@@ -44,7 +44,7 @@ def least_loss(moves, gold):
 @settings(max_examples=60)
 @given(st.integers(1, 5).flatmap(random_heads), st.randoms(use_true_random=False))
 def test_costs_are_exact_in_every_state(heads, rng):
-    gold, moves = Gold(trees.lifted(heads, ["dep"] * len(heads))[0], [], []), []
+    gold, moves = Gold(heads, []), []
     assert least_loss([], gold) == 0
     while (state := after(moves, len(heads))).moves():
         for move in state.moves():
@@ -53,15 +53,11 @@ def test_costs_are_exact_in_every_state(heads, rng):
 
 
 @given(random_heads())
-def test_lifting_leaves_no_crossing_and_lowering_undoes_it(heads):
-    labels = [f"label{word}" for word in range(len(heads))]
-    new_heads, marks = trees.lifted(heads, labels)
+def test_lifting_moves_arcs_to_ancestors_until_none_cross(heads):
+    new_heads = trees.lifted(heads)
     assert trees.is_projective(heads) == (not crosses(heads)) == (new_heads == heads)
-    assert not crosses(new_heads)
-    back = trees.lowered(new_heads, labels, marks)
-    assert trees.fault(back) is None
-    if sum(map(bool, marks)) <= 1:
-        assert back == heads
+    assert not crosses(new_heads) and trees.fault(new_heads) is None
+    assert all(word in trees.descendants(trees.children_of(heads), head) for word, head in enumerate(new_heads, 1))
 
 
 def as_conllu(sentences):

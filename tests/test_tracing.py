@@ -31,7 +31,9 @@ def test_features_have_their_readable_names(make, name):
 
 def test_every_template_feature_is_named():
     words = ["The", "cat", "sat", "on", "a", "mat", "."]
-    pair = Templates("word[a-1]+column1[b]+gap", "shape[b]", places="ab", values=["gap"]).read([("Ab", "X"), ("c", "Y")])
+    pair = Templates("word[a-1]+column1[b]+gap", "shape[b]", places="ab", values=["gap"]).read(
+        [("Ab", "X"), ("c", "Y")]
+    )
     for example in [*l2s.features.words(words), pair.at(0, 1, 7), pair.at(2, -1, "far")]:
         assert names.names(example).keys() == {key for key, _ in example.hashed()}
     assert set(names.names(pair.at(1, 0, 7)).values()) == {"word[a-1]+column1[b]+gap=Ab+X+7", "shape[b]=Xx"}

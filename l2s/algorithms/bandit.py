@@ -12,7 +12,7 @@ from l2s.search.policies import LEARNED
 from l2s.search.walks import Path
 from l2s.validation import require_choice, require_integer, require_number
 
-TEMPERATURE = 1.5  # of the scores, as odds of being worth a try
+TEMPERATURE = 0.7  # of the scores, as odds of being worth a try
 UNIFORM_SHARE = 0.05  # of explorations, so that no action is ruled out for good
 
 
@@ -63,10 +63,10 @@ class BanditLOLS(Algorithm):
 
 
 def _odds(node: Node, taken: int) -> list[tuple[int, float]]:
-    """How promising each other option is: as much as the one taken if it scores higher, or if the oracle says so."""
+    """How promising each other option is: as much as the one taken if it scores higher."""
     scores = node.option_scores()
     return [
-        (option, 1.0 if node.likes(option) else math.exp(max(-30, min(0, score - scores[taken]) / TEMPERATURE)))
+        (option, math.exp(max(-30, min(0, score - scores[taken]) / TEMPERATURE)))
         for option, score in enumerate(scores)
         if option != taken
     ]

@@ -17,7 +17,10 @@ UNMERGED_STEPS = 100
 """By default, the most steps to roll out where states do not merge. Each costs a run per action."""
 
 LEAST_CHANCE = 0.02
-"""Of an active roll-out, however sure the learner is. It bounds the importance weights."""
+"""Of an active roll-out, however sure the learner is."""
+
+MOST_IMPORTANCE = 2
+"""Importance weights are clipped here: larger ones cost more in variance than they remove in bias."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +60,11 @@ class Deviations(Algorithm):
         costs = roll_out(graph, path, policies, self.horizon)
         if graph.audited:
             check_merges(graph, path, policies)
+        if self.active is not None and (path.total == 0 or Path(graph, REFERENCE).total == 0):
+            # One of the two is perfect on this item. Where both agree and the learner is sure, trust them.
+            for step in path.contested:
+                if step not in costs and path.nodes[step].lead():
+                    path.nodes[step].imitate()
         path.learn(costs)
         return path
 
@@ -80,6 +88,6 @@ def doubtful(path: Path, temperature: float, random: Random) -> list[int]:
         node = path.nodes[step]
         chance = max(LEAST_CHANCE, math.exp(-node.lead() / temperature))
         if random.random() < chance:
-            node.importance /= chance
+            node.importance *= min(MOST_IMPORTANCE, 1 / chance)
             steps.append(step)
     return steps

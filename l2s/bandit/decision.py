@@ -96,7 +96,9 @@ def _example(fields: Any) -> Example:
 
 def _lesson(fields: Any) -> Lesson:
     learner, actions, features, context, costs, weight = fields
-    return Lesson(_action(learner), actions and list(map(_action, actions)), list(map(_example, features)), context, costs, weight)
+    return Lesson(
+        _action(learner), actions and list(map(_action, actions)), list(map(_example, features)), context, costs, weight
+    )
 
 
 def _action(value: Any) -> Any:

@@ -70,7 +70,8 @@ class Deployment:
             if algorithm.estimator == "ips":
                 factor = float(loss) / (math.hypot(self.mean, math.sqrt(self.variance)) or 1)
             else:
-                factor = standard - self.baseline.predict(decision.summary)
+                # A long episode's loss says less about one of its steps.
+                factor = (standard - self.baseline.predict(decision.summary)) / len(decision.summary) ** 0.5
             decision.deviation.teach(trainer.program.heads, factor)
         if algorithm.estimator == "baseline":
             self.baseline.learn([*decision.summary, *[Example(["explored"])] * decision.explored], standard)

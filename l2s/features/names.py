@@ -15,7 +15,8 @@ from l2s.features.templates import Templates
 def names(example: Example) -> dict[int, str]:
     """Each feature's name, by key. An Example that was unpickled has none."""
     source, arguments, width = example.origin()
-    return dict(_of_features(source) if arguments is None else _of_templates(*source, arguments)) | _columns(width)
+    named = _of_features(source) if arguments is None else _of_templates(source[0], source[1], arguments)
+    return dict(named) | _columns(width)
 
 
 def subject(example: Example) -> str:

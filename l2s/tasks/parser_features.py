@@ -6,6 +6,7 @@ dependent, and suffixes for dependents: s0l is the leftmost of s0, and s0l2 the 
 """
 
 import re
+from typing import Any
 
 from l2s.features import Example, Templates, Tokens
 from l2s.tasks.transitions import NOWHERE, State
@@ -35,6 +36,8 @@ MOVES = templates(
     s0.t&s0ll&s0l2l s1.t&s1ll&s0.t&s0ll s1.t&s1rl&s0.t&s0ll s0.t&s0ll&b.t&bll s0.t&s0rl&b.t s1.t&s0.t&s0ll&b.t
     s0.x&s0ls s0.x&s0rs s0.w&s0rs s1.x&s1ls s1.x&s1rs s1.w&s1rs b.x&bls s0.t&b.t&bls s0.t&s0ls&b.t s1.t&s0.t&s0ls
 
+    s0l.w s0r.w s1l.w s1r.w bl.w b+2.w b+2.x s2.x s1.t&s0.t s0.t&s0l.t&b.t s1.t&s0.t&s0r.t s1.t&s1r.w&s0.t
+    s0.w&s0.t s1.w&s1.t b.w&b.t b+1.w&b+1.t
     s0.t&b.t&ahead s1.t&s0.t&behind s0.w&behind depth&s0.t&b.t depth&s1.t&s0.t&b.w
     """,
     places="s0 s1 s2 b s0l s0l2 s0r s1l s1r bl",
@@ -44,7 +47,7 @@ MOVES = templates(
 LABELS = templates(
     """
     d.w&side d.x&side d.f&d.t h.w&side h.f&h.t d.c&d.t&h.c&h.t
-    h.x&d.x&side h.w&d.t&side h.t&d.w&side h.t&d.t&gap d.e&d.t&h.t&side
+    h.t&d.t&side h.w&d.w h.x&d.x&side h.w&d.t&side h.t&d.w&side h.t&d.t&gap d.e&d.t&h.t&side
     h.t&d.t&dl.w h.w&dl.w d.w&dl.w d.t&dl2.w d.t&dr.w h.t&d.t&dls&side d.t&drs
     h.t&d.t&hls&side h.t&d.t&hrs&side h.t&hl.w&d.t
     d-1.w&d.t d-1.t&d.t&d+1.t&side h-1.t&h.t&d.t&side d.t&b.w&side h.t&d.t&b.t&b+1.t
@@ -79,6 +82,20 @@ def label_features(state: State, tokens: Tokens, head: int) -> Example:
     hl, _, _, _, hls = state.lefts[head]
     gap = distance(word, head) if word < head else -distance(head, word)
     return tokens.at(head, word, state.next, dl, dl2, dr, hl, word < head, gap, dls, drs, hls, state.rights[head][4])
+
+
+def host_features(state: State, tokens: Tokens, word: int, host: int) -> list[Any]:
+    """A word of the finished tree under its own head, or under a sibling."""
+    head = state.heads[word]
+    kind = f"{state.labels[word]} {'stays' if host == head else state.labels[host]}"
+    order = f"{kind} {word < head} {word < host} {head < host}"
+    gap = distance(word, host) if word < host else -distance(host, word)
+    dl, dl2, _, _, dls = state.lefts[word]
+    dr, _, _, _, drs = state.rights[word]
+    hl, _, _, _, hls = state.lefts[host]
+    arc = tokens.at(host, word, head, dl, dl2, dr, hl, word < host, gap, dls, drs, hls, state.rights[host][4])
+    taken = state.labels[word] in [state.labels[each] for each in state.dependents[host] if each != word]
+    return [arc, kind, order, f"{order} {gap}", f"{kind} {taken}", f"{host == head} {word < head} {word < host}"]
 
 
 def distance(left: int, right: int) -> int:

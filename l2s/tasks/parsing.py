@@ -2,6 +2,7 @@
 """Dependency parsing. docs/tasks.md gives the forms of its items, labels and output."""
 
 from collections import Counter
+from functools import partial
 from typing import Any, NamedTuple
 
 from l2s import trees
@@ -12,11 +13,11 @@ from l2s.learners import Linear
 from l2s.metrics import attachment_scores
 from l2s.search.search import Search
 from l2s.task import Setup, task
-from l2s.tasks.parser_features import LABELS, MOVES, label_features, move_features
+from l2s.tasks.parser_features import LABELS, MOVES, host_features, label_features, move_features
 from l2s.tasks.parser_tags import learn_tags, tagged
 from l2s.tasks.transitions import SHIFT, Gold, State
 
-WORTH_MARKING = 0.01  # the share of a label's arcs that must be lifted for the parser to ask about it
+WORTH_LOWERING = 0.003  # the share of a label's arcs that must be lifted from one kind of head for the parser to ask
 
 
 class Sentence(NamedTuple):
@@ -27,27 +28,30 @@ class Sentence(NamedTuple):
 
 
 def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
-    """The labels of the root's arc and of the others, the marks that each label may bear, and the source of tags."""
+    """The labels of the root's arc and of the others, where lifted arcs belong, and the source of tags."""
     if y is None:
         raise L2SError("there is nothing to learn from: give the trees as y")
     at_root: Counter[str] = Counter()
-    elsewhere: dict[str, Counter[str]] = {}
+    elsewhere: Counter[str] = Counter()
+    lifts: Counter[tuple[str, str]] = Counter()  # by a lifted arc's label and its true head's
     for item, (words, arcs) in enumerate(zip(X, y, strict=True)):
         with located(f"item {item}"):
-            for head, label, mark in zip(*projective(words, arcs), strict=True):
-                (elsewhere.setdefault(label, Counter()) if head else at_root)[mark if head else label] += 1
+            gold = gold_tree(words, arcs)
+        for label, head, true_head in zip(gold.labels, gold.heads, gold.true_heads, strict=True):
+            (at_root if head == len(arcs) else elsewhere)[label] += 1
+            if head != true_head:
+                lifts[label, gold.labels[true_head]] += 1
+    hosts: dict[str, list[str]] = {}
+    for (label, host), count in lifts.items():
+        if count > WORTH_LOWERING * elsewhere[label]:
+            hosts.setdefault(label, []).append(host)
     others = tuple(elsewhere or ["dep"])
-    marks = {
-        label: ("", *filter(None, counts))
-        for label, counts in elsewhere.items()
-        if counts[""] < (1 - WORTH_MARKING) * counts.total()
-    }
     numbers = {label: number for number, label in enumerate([*at_root, *others], 1)}
     tags, X = learn_tags(X, y)
-    return Setup({"root": tuple(at_root), "other": others, "marks": marks, "numbers": numbers, **tags}, X, y)
+    return Setup({"root": tuple(at_root), "other": others, "hosts": hosts, "numbers": numbers, **tags}, X, y)
 
 
-def projective(words: Any, arcs: Any) -> tuple[list[int], list[str], list[str]]:
+def gold_tree(words: Any, arcs: Any) -> Gold:
     if len(words) != len(arcs):
         raise L2SError(f"there are {len(words)} words but {len(arcs)} arcs")
     if not all(isinstance(arc, tuple | list) and len(arc) > 1 and isinstance(arc[1], str) for arc in arcs):
@@ -55,14 +59,12 @@ def projective(words: Any, arcs: Any) -> tuple[list[int], list[str], list[str]]:
     heads = [arc[0] for arc in arcs]
     if fault := trees.fault(heads):
         raise L2SError(f"the gold heads are not a tree: {fault[1]}")
-    labels = [arc[1] for arc in arcs]
-    heads, marks = trees.lifted(heads, labels)
-    return heads, labels, marks
+    return Gold(heads, [arc[1] for arc in arcs])
 
 
 def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     tokens, tags = tagged(words, setup)
-    gold = None if arcs is None else Gold(*projective(words, arcs))
+    gold = None if arcs is None else gold_tree(words, arcs)
     return Sentence(MOVES.read(tokens), LABELS.read(tokens), tags, gold)
 
 
@@ -85,17 +87,14 @@ def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""
     (for_moves, for_labels, tags, gold), setup = sentence, search.setup
-    at_root, elsewhere, marks_of, numbers = setup["root"], setup["other"], setup["marks"], setup["numbers"]
-    state, head, marks, predict = State(len(tags)), 0, [""] * len(tags), search.predict
+    at_root, elsewhere, numbers = setup["root"], setup["other"], setup["numbers"]
+    state, head, predict = State(len(tags)), 0, search.predict
 
     def for_move() -> Any:
         return move_features(state, for_moves)
 
     def for_label() -> Any:
         return label_features(state, for_labels, head)
-
-    def for_mark() -> Any:
-        return [for_label(), label]
 
     def costs() -> Any:
         return gold and {move: state.cost(move, gold) for move in moves}
@@ -108,12 +107,24 @@ def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
         word, head = state.stack[-1], state.head_after(move)
         wanted = gold.labels[word] if gold and gold.heads[word] == head else None
         label = predict(for_label, wanted, at_root if head == state.root else elsewhere, learner="label")
-        if label in marks_of and head != state.root:  # might the true arc cross another?
-            mark = gold.marks[word] if gold and label == wanted else None
-            marks[word] = predict(for_mark, mark, marks_of[label], learner="mark")
-            wanted = wanted if marks[word] == mark else None
         if gold and label != wanted:
             search.loss(1)
         state.attach(head, label, numbers[label])
-    heads = trees.lowered([0 if head == state.root else head + 1 for head in state.heads], state.labels, marks)
+    lower(search, state, for_labels, gold)
+    heads = [0 if head == state.root else head + 1 for head in state.heads]
     return [(heads[i], state.labels[i], *tags[i]) for i in range(len(tags))]
+
+
+def lower(search: Search, state: State, tokens: Tokens, gold: Gold | None) -> None:
+    """Let words of the finished tree move down to a sibling, which is how arcs come to cross."""
+    heads, labels, hosts = state.heads, state.labels, search.setup["hosts"]
+    for word in [word for word in range(len(heads)) if labels[word] in hosts]:
+        head = heads[word]
+        siblings = [each for each in state.dependents[head] if heads[each] == head and each != word]
+        options = [head] + [each for each in siblings if labels[each] in hosts[labels[word]]]
+        if len(options) > 1:
+            wanted = gold.true_heads[word] if gold else None
+            oracle = options.index(wanted) if wanted in options else None
+            candidates = [partial(host_features, state, tokens, word, each) for each in options]
+            heads[word] = options[search.choose(candidates, oracle, learner="host")]
+            search.loss(oracle is not None and heads[word] != wanted)

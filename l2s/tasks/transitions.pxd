@@ -4,13 +4,13 @@ cimport cython
 
 @cython.final
 cdef class Gold:
-    cdef readonly list heads, labels, marks, children
+    cdef readonly list heads, true_heads, labels, children
 
 
 @cython.final
 cdef class State:
     cdef readonly Py_ssize_t root, next
-    cdef readonly list stack, heads, labels, lefts, rights
+    cdef readonly list stack, heads, labels, dependents, lefts, rights
 
     cpdef tuple moves(self)
     cpdef Py_ssize_t head_after(self, move) except? -1

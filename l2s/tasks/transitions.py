@@ -5,6 +5,8 @@ Words are numbered from 0, and the root is one more word at the end of the buffe
 dependent last, so every run builds one tree with one root.
 """
 
+from l2s.trees import lifted
+
 SHIFT, LEFT, RIGHT = "shift", "left", "right"
 
 # Constants, which `search.predict` recognises at a glance.
@@ -19,11 +21,12 @@ BARE: Side = (NOWHERE, NOWHERE, 0, 0, 0)
 
 
 class Gold:
-    """A projective tree to aim for."""
+    """A tree to aim for. `heads` are those of its projective form, and `true_heads` those before lifting."""
 
-    def __init__(self, heads: list[int], labels: list[str], marks: list[str]) -> None:
-        self.heads = [head - 1 if head else len(heads) for head in heads]
-        self.labels, self.marks = labels, marks
+    def __init__(self, heads: list[int], labels: list[str]) -> None:
+        self.true_heads = [head - 1 if head else len(heads) for head in heads]
+        self.heads = [head - 1 if head else len(heads) for head in lifted(heads)]
+        self.labels = labels
         self.children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
         for word, head in enumerate(self.heads):
             self.children[head].append(word)
@@ -38,6 +41,7 @@ class State:
         self.next = 0
         self.heads = [NOWHERE] * self.root
         self.labels = [""] * self.root
+        self.dependents: list[tuple[int, ...]] = [()] * (length + 1)
         # By word. The last two entries stay bare, so that NOWHERE can index them.
         self.lefts, self.rights = [BARE] * (length + 3), [BARE] * (length + 3)
 
@@ -60,6 +64,7 @@ class State:
         """Pop the top word and give it a head. `number` stands for the label in features."""
         word = self.stack.pop()
         self.heads[word], self.labels[word] = head, label
+        self.dependents[head] += (word,)
         sides = self.lefts if word < head else self.rights
         outer, _, outer_label, _, bits = sides[head]
         sides[head] = word, outer, number, outer_label, bits | 1 << number % 62

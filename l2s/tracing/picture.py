@@ -18,8 +18,8 @@ STYLE = """<style>
 .l2s header small { color: #667085; font-weight: 400; margin-right: 6px }
 .l2s header, .l2s div > span:first-child { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 .l2s div { display: flex; justify-content: space-between; gap: 6px }
-.l2s .action { position: relative; margin: 3px 0 0 14px; padding: 2px 7px; border: 1px solid #d0d5dd; border-radius: 5px;
-               background: rgb(217 45 32 / calc(var(--cost) * 35%)) }
+.l2s .action { position: relative; margin: 3px 0 0 14px; padding: 2px 7px; border: 1px solid #d0d5dd;
+               border-radius: 5px; background: rgb(217 45 32 / calc(var(--cost) * 35%)) }
 .l2s .action::before { content: "\\21b3"; position: absolute; left: -15px; color: #98a2b3 }
 .l2s .taken { margin-left: 0; border: 2px solid #1d2433; font-weight: 600 }
 .l2s .taken::before { content: "\\2192"; left: auto; right: -20px; color: #1d2433 }
@@ -62,7 +62,9 @@ def _step(number: int, step: Step, dearest: float) -> str:
     parts = [f"<section><header><small>{number}{learner}</small>{_text(step.subject)}</header>"]
     parts += [_action(step, action, dearest) for action in shown]
     for name, weight in step.features[:MOST_FEATURES]:
-        parts.append(f'<div class="feature" title="{_text(name)}"><span>{_text(name)}</span><span>{weight:+.1f}</span></div>')
+        parts.append(
+            f'<div class="feature" title="{_text(name)}"><span>{_text(name)}</span><span>{weight:+.1f}</span></div>'
+        )
     if rest := [_action(step, action, dearest) for action in ranked if action not in shown]:
         parts.append(f'<details><summary class="feature">{len(rest)} more actions</summary>{"".join(rest)}</details>')
     return "".join(parts) + "</section>"
@@ -71,9 +73,10 @@ def _step(number: int, step: Step, dearest: float) -> str:
 def _action(step: Step, action: Any, dearest: float) -> str:
     star = '<span class="reference">&#9733;</span> ' if action in step.oracle else ""
     cost = f" {step.costs[action]:.3g}" if step.costs else ""
+    kind, redness = "action taken" if action == step.action else "action", step.costs.get(action, 0) / dearest
     return (
-        f'<div class="action{" taken" * (action == step.action)}" style="--cost: {step.costs.get(action, 0) / dearest:.2f}">'
-        f'<span>{star}{_text(action)}</span><span class="numbers"><small>{step.scores[action]:.1f}</small>{cost}</span></div>'
+        f'<div class="{kind}" style="--cost: {redness:.2f}"><span>{star}{_text(action)}</span>'
+        f'<span class="numbers"><small>{step.scores[action]:.1f}</small>{cost}</span></div>'
     )
 
 
