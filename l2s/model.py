@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import asdict
+from numbers import Real
 from random import Random
 from typing import Any, Self
 
@@ -200,7 +201,7 @@ class Model:
             "epochs": self.epochs,
             "seed": self.seed,
             "beam": self.beam,
-            "history": [{key: record[key] for key in record if key != "seconds"} for record in self.history],
+            "history": list(map(_saved_record, self.history)),
             "notes": self.notes,
             "trainer": None if self._trainer is None else self._trainer.state(resumable),
             "deployment": None if self._deployment is None else self._deployment.state(),
@@ -256,6 +257,14 @@ class Model:
         else:
             cause = f"no oracle preferred one action to another, which {name} needs. Were the labels left out?"
         return TaskError(f"there is nothing to learn from: {cause}")
+
+
+def _saved_record(record: dict[str, Any]) -> dict[str, Any]:
+    """An epoch's record without its time, which varies, and with only those scores that are numbers."""
+    saved = {"epoch": record["epoch"], "loss": record["loss"]}
+    if "dev" in record:
+        saved["dev"] = {name: float(score) for name, score in record["dev"].items() if isinstance(score, Real)}
+    return saved
 
 
 def _nested(value: Any) -> dict[str, Any] | None:

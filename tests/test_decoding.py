@@ -1,5 +1,6 @@
 """Beam search, exact search and marginals, against an enumeration of every path."""
 
+import contextvars
 import math
 from dataclasses import replace
 
@@ -218,6 +219,13 @@ def test_a_search_cleans_up_after_itself_and_after_an_exception():
     with pytest.raises(KeyError):
         model.predict([["a"] * 9], beam=200)
     assert (model.predict(X, beam=5), opened) == (y, [])
+
+
+def test_a_beam_runs_the_function_in_the_callers_context():
+    limit = contextvars.ContextVar("limit")
+    limit.set(2)
+    task = l2s.task(lambda search, examples: tagging(search, examples[: limit.get()]), prepare=tag.prepare)
+    assert l2s.Model(task).fit(*sentences(20)).predict([["a", "cat", "sees"]], beam=3) == [["DET", "NOUN"]]
 
 
 def test_a_beam_alone_picks_a_trainer():

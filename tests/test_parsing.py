@@ -91,6 +91,13 @@ def test_crossing_arcs_are_learned_and_produced():
     assert l2s.Model(l2s.tasks.parse).fit([HEARING] * 5, [CROSSING] * 5).predict([HEARING, []]) == [CROSSING, []]
 
 
+def test_an_arc_lifted_too_far_to_lower_does_not_trouble_prediction():
+    words, arcs = list("abcde"), [(2, "host"), (3, "x"), (0, "root"), (3, "y"), (1, "far")]
+    model = l2s.Model(l2s.tasks.parse).fit([words] * 5, [arcs] * 5)
+    trees_found = model.predict([list(each) for each in itertools.permutations(words)])
+    assert all(trees.fault([head for head, _ in tree]) is None for tree in trees_found)
+
+
 def read(path, gold_tags):
     sentences = list(conllu.read(path))
     X, y = [], []

@@ -13,6 +13,7 @@ from l2s.search.graph cimport UNKNOWN, Walker
 from l2s.search.search cimport Search
 
 from collections import deque
+from contextvars import copy_context
 
 import greenlet
 
@@ -128,7 +129,9 @@ cdef Run spare_run(Runs runs, bint merges):
         return run
     run = Run(runs.graph)
     run.supervised, run.weighing, run.merging_from = runs.supervised, False, NEVER
-    run.leave, run.resume = greenlet.getcurrent().switch, greenlet.greenlet(run.work).switch
+    thread = greenlet.greenlet(run.work)
+    thread.gr_context = copy_context()  # the function must see the caller's context variables
+    run.leave, run.resume = greenlet.getcurrent().switch, thread.switch
     runs.runs.append(run)
     return run
 

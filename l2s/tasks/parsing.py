@@ -34,6 +34,7 @@ def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
     at_root: Counter[str] = Counter()
     elsewhere: Counter[str] = Counter()
     lifts: Counter[tuple[str, str]] = Counter()  # by a lifted arc's label and its true head's
+    learnable = set()  # those of them that a move down to a sibling has undone
     for item, (words, arcs) in enumerate(zip(X, y, strict=True)):
         with located(f"item {item}"):
             gold = gold_tree(words, arcs)
@@ -41,10 +42,14 @@ def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
             (at_root if head == len(arcs) else elsewhere)[label] += 1
             if head != true_head:
                 lifts[label, gold.labels[true_head]] += 1
+                if head == gold.heads[true_head] == gold.true_heads[true_head]:
+                    learnable.add((label, gold.labels[true_head]))
     hosts: dict[str, list[str]] = {}
     for (label, host), count in lifts.items():
         if count > WORTH_LOWERING * elsewhere[label]:
             hosts.setdefault(label, []).append(host)
+    if not any(host in hosts.get(label, ()) for label, host in learnable):
+        hosts.clear()  # training would never come to choose one
     others = tuple(elsewhere or ["dep"])
     numbers = {label: number for number, label in enumerate([*at_root, *others], 1)}
     tags, X = learn_tags(X, y)
