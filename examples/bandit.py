@@ -38,5 +38,5 @@ def accuracy(model, X, y):
 if __name__ == "__main__":
     train, test = map(read, sys.argv[1:] or map(l2s.datasets.sample, ["train", "test"]))
     known = min(100, len(train[0]) // 20)
-    for passes, model in enumerate(deploy(*train, known=known, epsilon=0.5, warmup=len(train[0]) // 10)):
+    for passes, model in enumerate(deploy(*train, known=known, epsilon=0.5, warmup=known)):
         print(f"pass {passes}:" if passes else "status quo:", f"accuracy {accuracy(model, *test):.4f}", flush=True)

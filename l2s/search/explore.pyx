@@ -60,12 +60,7 @@ cdef class Explorer(Walker):
         return 0
 
     cdef int discover(self, Search search, Node node) except -1:
-        if node.size == 0:
-            raise L2SError("no action is known for this learner")
-        if node.size > 1:
-            node.read_features(search)
-        if self.supervised:
-            node.read_oracle(search)
+        node.read_for_search(search, self.supervised)
         if node.step == len(self.widths):
             self.widths.append(0)
         self.widths[node.step] += 1

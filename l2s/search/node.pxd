@@ -38,6 +38,7 @@ cdef class Node(Decision):
 
     cdef int read_features(self, Search search) except -1
     cdef int read_oracle(self, Search search) except -1
+    cdef int read_for_search(self, Search search, bint supervised) except -1
     cdef int read_costs(self, Search search) except -1
     cdef Py_ssize_t option_of(self, Search search, action) except -2
     cdef const float* score(self) except NULL

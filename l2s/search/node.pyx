@@ -188,6 +188,14 @@ cdef class Node(Decision):
         self.good = good if len(good) > 1 else None
         return 0
 
+    cdef int read_for_search(self, Search search, bint supervised) except -1:
+        """Read all that a search will want of this node once the run has moved on."""
+        if self.size == 0:
+            raise L2SError("no action is known for this learner")
+        if self.size > 1:
+            self.read_features(search)
+        return self.read_oracle(search) if supervised else 0
+
     cdef int read_costs(self, Search search) except -1:
         if self.costs is not None or search.costs is None:
             return 0

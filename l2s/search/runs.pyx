@@ -18,7 +18,6 @@ from contextvars import copy_context
 import greenlet
 
 import l2s.search.search
-from l2s.errors import L2SError
 
 cdef object Abort = l2s.search.search.Abort
 
@@ -50,12 +49,7 @@ cdef class Run(Walker):
     cdef Py_ssize_t choose(self, Search search, Node node) except -1:
         if self.recording:
             self.recording = False
-            if node.size == 0:
-                raise L2SError("no action is known for this learner")
-            if node.size > 1:
-                node.read_features(search)
-            if self.supervised:
-                node.read_oracle(search)
+            node.read_for_search(search, self.supervised)
         while node.step >= self.goal and not (node.step == self.goal and node.number == self.route[node.step].node):
             self.here = node
             self.leave()
