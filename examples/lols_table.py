@@ -34,7 +34,7 @@ def uas(train, test, epochs, reference, algorithm):
     return 100 * l2s.Model(task, algorithm, epochs, progress=False).fit(*train).evaluate(*test)["accuracy"]
 
 
-def main(train=None, test=None, longest=20, epochs=2):
+def main(train=None, test=None, longest=20, epochs=3):
     train, test = (
         own_parser.read(path or l2s.datasets.sample(name)) for path, name in [(train, "train"), (test, "test")]
     )
