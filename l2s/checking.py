@@ -17,7 +17,7 @@ from l2s.search.policies import REFERENCE, Policy, Scripted
 from l2s.search.rollouts import roll_out
 from l2s.search.search import Program
 from l2s.search.walks import Path
-from l2s.task import Task
+from l2s.task import Task, require_task
 from l2s.trainer import Trainer
 from l2s.validation import require_integer
 
@@ -80,8 +80,7 @@ class Check:
 
 def check(task: Task, X: Iterable[Any], y: Iterable[Any] | None = None, limit: int = 100) -> Check:
     """Examine a task on the first `limit` items, without training it. A misuse of `search` raises, as in `fit`."""
-    if not isinstance(task, Task):
-        raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
+    require_task(task)
     require_integer("limit", limit, 1)
     trainer, X, y = Trainer.start(task, Linear(), *listed(X, y))
     items = list(trainer.prepared(islice(paired(X, y), limit)))

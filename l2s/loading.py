@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 from l2s import modelfile, tasks
-from l2s.errors import L2SError, ModelFileError
+from l2s.errors import ModelFileError
 from l2s.model import Model
-from l2s.task import Task
+from l2s.task import Task, require_task
 
 
 def load(path: str | os.PathLike[str], task: Task | None = None) -> Model:
     """Open a saved model. The file holds no code, so a model of your own task needs that `task`."""
-    if task is not None and not isinstance(task, Task):
-        raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
+    if task is not None:
+        require_task(task)
     model: Model = modelfile.read(path, partial(_restore, task), partial(_restore_inner, task))
     return model
 

@@ -27,7 +27,7 @@ from l2s.search import audit
 from l2s.search.explore import explore
 from l2s.search.graph import Graph
 from l2s.search.search import Program
-from l2s.task import Task
+from l2s.task import Task, require_task
 from l2s.tracing.trace import Trace, trace
 from l2s.trainer import Report, Trainer
 from l2s.validation import require_integer
@@ -48,8 +48,7 @@ class Model:
         learner: Linear | None = None,
         beam: Width | None = None,
     ) -> None:
-        if not isinstance(task, Task):
-            raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
+        require_task(task)
         self.task, self.beam = task, beam
         self.algorithm = algorithm_for(algorithm, beam, task.defaults)
         defaults = defaults_for(self.algorithm, task.defaults)

@@ -150,6 +150,11 @@ def task(function: Function | None = None, /, **options: Any) -> Task | Callable
     return partial(Task, **options) if function is None else Task(function, **options)
 
 
+def require_task(task: object) -> None:
+    if not isinstance(task, Task):
+        raise L2SError(f"{task!r:.60} is not a task; put @l2s.task above the function")
+
+
 def _listed(actions: Iterable[Any]) -> list[Any]:
     if not (listed := [plain(action) for action in in_order(actions)]):
         raise L2SError("`actions` is empty; leave it out, and `fit` collects the actions")
