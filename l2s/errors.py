@@ -32,6 +32,10 @@ class NotFittedError(L2SError):
     """The model has not been trained."""
 
 
+class MissingExtra(L2SError, ImportError):
+    """A feature needs a library that is not installed."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Begin the message of any `L2SError` from the block with its place."""
