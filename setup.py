@@ -9,6 +9,7 @@ from setuptools import Extension, setup
 CHECKED = bool(os.environ.get("L2S_CHECKED"))  # restores the bounds checks, for debugging
 C_SOURCES = {
     "l2s.learners.weights": ["csrc/table.c", "csrc/kernels.c"],
+    "l2s.learners.rows": ["csrc/table.c"],
     "l2s.learners.linear": ["csrc/losses.c"],
 }
 # Plain Python, which runs uncompiled too.

@@ -59,23 +59,6 @@ INLINE void add_rows(const l2s_table *table, l2s_features features, float lag, f
     }
 }
 
-/* Records a feature's |value|. If it is the largest yet, the row shrinks to the new unit. */
-INLINE float observe_scale(l2s_table *table, const l2s_slot *slot, float magnitude) {
-    float *scale = &table->scales[slot - table->slots];
-    if (magnitude <= *scale) return *scale;
-    if (*scale != 0) {
-        block *weights = (block *)table->weights, *state = (block *)table->state;
-        size_t end = slot->offset + (size_t)__builtin_popcount(slot->mask) * table->span;
-        float ratio = *scale / magnitude;
-        for (size_t at = slot->offset; at < end; at++) {
-            weights[at] *= ratio;
-            state[2 * at] *= ratio * ratio;
-            state[2 * at + 1] *= ratio;
-        }
-    }
-    return *scale = magnitude;
-}
-
 INLINE int step(l2s_table *table, l2s_features features, const float *gradient, uint32_t mask,
                 float rate, float damping, float clock) {
     if (l2s_table_reserve(table, features.size)) return -1;
@@ -88,7 +71,7 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
         for (uint32_t rest = mask; rest; rest &= rest - 1)
             l2s_prefetch(&table->state[2 * l2s_block_of(table, slot, __builtin_ctz(rest)) * L2S_LANES]);
         float value = 1;
-        if (features.values) value = features.values[i] / observe_scale(table, slot, fabsf(features.values[i]));
+        if (features.values) value = features.values[i] / l2s_observe_scale(table, slot, fabsf(features.values[i]));
         norm += value * value;
     }
     /* The more features share a step, the less each should move. */
@@ -113,6 +96,42 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
     return 0;
 }
 
+/* So many entries ahead a row of weights starts to load, and twice as many ahead its place. */
+enum { AHEAD = 32 };
+
+/* Adds `blocks` blocks of each entry's weights. Their sums stay in registers. */
+INLINE int add_blocks(l2s_matrix matrix, size_t row, const int *places, const block *weights, size_t stride,
+                      block *scores, int blocks) {
+    size_t start = matrix.starts[row], end = matrix.starts[row + 1];
+    int looking = matrix.columns && end + 2 * AHEAD <= (size_t)matrix.starts[matrix.height];
+    block sums[4];
+    for (int b = 0; b < blocks; b++) sums[b] = scores[b];
+    for (size_t entry = start; entry < end; entry++) {
+        size_t column = matrix.columns ? (size_t)matrix.columns[entry] : entry - start;
+        if (column >= matrix.width) return -1;
+        float value = matrix.singles ? matrix.singles[entry] : (float)matrix.doubles[entry];
+        for (int b = 0; b < blocks; b++) sums[b] += weights[places[column] * stride + b] * value;
+        if (looking && (column = matrix.columns[entry + AHEAD]) < matrix.width) {
+            l2s_prefetch(&weights[places[column] * stride]);
+            l2s_prefetch(&weights[places[column] * stride + blocks - 1]);
+            l2s_prefetch(places + matrix.columns[entry + 2 * AHEAD]);
+        }
+    }
+    for (int b = 0; b < blocks; b++) scores[b] = sums[b];
+    return 0;
+}
+
+INLINE int add_columns(const l2s_matrix *matrix, size_t row, const int *places, const float *weights,
+                       float *scores, size_t lanes) {
+    size_t stride = lanes / L2S_LANES;
+    int status = 0;
+    for (size_t b = 0; b < stride; b += 4) {
+#define BLOCKS(n) add_blocks(*matrix, row, places, (const block *)weights + b, stride, (block *)scores + b, n)
+        status |= stride - b == 1 ? BLOCKS(1) : stride - b == 2 ? BLOCKS(2) : stride - b == 3 ? BLOCKS(3) : BLOCKS(4);
+    }
+    return status;
+}
+
 #define VARIANT(name, target)                                                                          \
     target static void add_rows_##name(const l2s_table *t, l2s_features f, float lag, float *scores,   \
                                        size_t lanes) {                                                 \
@@ -122,7 +141,11 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
                                   float rate, float damping, float clock) {                            \
         return step(t, f, gradient, mask, rate, damping, clock);                                       \
     }                                                                                                  \
-    static const l2s_kernels name = {#name, add_rows_##name, step_##name};
+    target static int add_columns_##name(const l2s_matrix *m, size_t row, const int *places,           \
+                                         const float *weights, float *scores, size_t lanes) {          \
+        return add_columns(m, row, places, weights, scores, lanes);                                    \
+    }                                                                                                  \
+    static const l2s_kernels name = {#name, add_rows_##name, step_##name, add_columns_##name};
 
 VARIANT(baseline, )
 #ifdef __x86_64__

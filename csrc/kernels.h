@@ -1,4 +1,4 @@
-/* The two loops that training and prediction spend their time in.
+/* The loops that training and prediction spend their time in.
  *
  * Each is written once and compiled for several instruction sets. Every variant does the same
  * IEEE operations in the same order, so all of them give the same bits. */
@@ -13,6 +13,15 @@ typedef struct {
     size_t size;
 } l2s_features;
 
+/* A matrix in CSR form, or a dense one. */
+typedef struct {
+    const long long *starts; /* [height + 1], each row's first entry */
+    const int *columns;      /* by entry; NULL if the matrix is dense */
+    const float *singles;    /* the values by entry, in whichever of these two is not NULL */
+    const double *doubles;
+    size_t height, width;
+} l2s_matrix;
+
 typedef struct {
     const char *name;
 
@@ -26,6 +35,11 @@ typedef struct {
      * The table must have its state. Gives -1 when memory runs out. */
     int (*step)(l2s_table *table, l2s_features features, const float *gradient, uint32_t mask,
                 float rate, float damping, float clock);
+
+    /* scores[a] += sum over the entries of one row of value * weights[places[column]][a], for `lanes` actions.
+     * It has the next rows' weights loading meanwhile. Gives -1 if a column is out of range. */
+    int (*add_columns)(const l2s_matrix *matrix, size_t row, const int *places, const float *weights,
+                       float *scores, size_t lanes);
 } l2s_kernels;
 
 /* The variants that this processor can run, the fastest last; NULL past the end. */

@@ -134,3 +134,28 @@ l2s_slot *l2s_table_claim(l2s_table *table, uint64_t key, uint32_t mask) {
     *slot = grown;
     return slot;
 }
+
+static int copy_rows(l2s_table *wide, const l2s_table *table) {
+    if (l2s_table_reserve(wide, table->count)) return -1;
+    if ((table->state && l2s_table_add_state(wide, 0)) || (table->scales && l2s_table_add_scales(wide))) return -1;
+    for (const l2s_slot *slot = table->slots; slot < table->slots + table->capacity; slot++)
+        for (uint32_t rest = slot->mask; rest; rest &= rest - 1) {
+            int segment = __builtin_ctz(rest);
+            l2s_slot *grown = l2s_table_claim(wide, slot->key, 1u << segment / 2);
+            if (!grown) return -1;
+            size_t from = l2s_block_of(table, slot, segment) * L2S_LANES;
+            size_t to = (l2s_block_of(wide, grown, segment / 2) + segment % 2 * table->span) * L2S_LANES;
+            memcpy(&wide->weights[to], &table->weights[from], table->span * BLOCK);
+            if (table->state) memcpy(&wide->state[2 * to], &table->state[2 * from], 2 * table->span * BLOCK);
+            if (table->scales) wide->scales[grown - wide->slots] = table->scales[slot - table->slots];
+        }
+    return 0;
+}
+
+int l2s_table_widen(l2s_table *table) {
+    l2s_table wide;
+    int failed = l2s_table_init(&wide, 2 * table->span) || copy_rows(&wide, table);
+    l2s_table_free(failed ? &wide : table);
+    if (!failed) *table = wide;
+    return -failed;
+}

@@ -44,6 +44,9 @@ int l2s_table_copy(l2s_table *copy, const l2s_table *table, int with_state, floa
 int l2s_table_add_state(l2s_table *table, float square);
 int l2s_table_add_scales(l2s_table *table);
 
+/* Doubles `span`, so that rows can hold twice as many actions. */
+int l2s_table_widen(l2s_table *table);
+
 /* Makes room for `more` keys, so that slots do not move while they are added. */
 int l2s_table_reserve(l2s_table *table, size_t more);
 
@@ -82,6 +85,22 @@ static inline void l2s_table_expect_rows(const l2s_table *table, const uint64_t 
 /* The first block of `segment` in a row that holds it. */
 static inline size_t l2s_block_of(const l2s_table *table, const l2s_slot *slot, int segment) {
     return slot->offset + (size_t)__builtin_popcount(slot->mask & ((1u << segment) - 1)) * table->span;
+}
+
+/* Records a feature's |value|, and gives the largest so far. If it is this one, the row shrinks to the new unit.
+ * The table must have its state and its scales. */
+static inline float l2s_observe_scale(l2s_table *table, const l2s_slot *slot, float magnitude) {
+    float *scale = &table->scales[slot - table->slots];
+    if (magnitude <= *scale) return *scale;
+    size_t end = slot->offset + (size_t)__builtin_popcount(slot->mask) * table->span;
+    float ratio = *scale != 0 ? *scale / magnitude : 1;
+    for (size_t at = slot->offset; at < end; at++)
+        for (int lane = 0; lane < L2S_LANES; lane++) {
+            table->weights[at * L2S_LANES + lane] *= ratio;
+            table->state[2 * at * L2S_LANES + lane] *= ratio * ratio;
+            table->state[(2 * at + 1) * L2S_LANES + lane] *= ratio;
+        }
+    return *scale = magnitude;
 }
 
 #endif

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from l2s.algorithms.deviations import UNMERGED_STEPS
 from l2s.errors import BrokenPromise, L2SError, Unrepeatable
-from l2s.items import listed, paired
+from l2s.items import paired, sequences
 from l2s.learners import Linear
 from l2s.search import audit
 from l2s.search.graph import Graph
@@ -18,7 +18,7 @@ from l2s.search.rollouts import roll_out
 from l2s.search.search import Program
 from l2s.search.walks import Path
 from l2s.task import Task, require_task
-from l2s.trainer import Trainer
+from l2s.training.trainer import Trainer
 from l2s.validation import require_integer
 
 Items = list[tuple[int, Any]]
@@ -82,8 +82,8 @@ def check(task: Task, X: Iterable[Any], y: Iterable[Any] | None = None, limit: i
     """Examine a task on the first `limit` items, without training it. A misuse of `search` raises, as in `fit`."""
     require_task(task)
     require_integer("limit", limit, 1)
-    trainer, X, y = Trainer.start(task, Linear(), *listed(X, y))
-    items = list(trainer.prepared(islice(paired(X, y), limit)))
+    trainer, X, y = Trainer.start(task, Linear(), *sequences(X, y))
+    items = list(trainer.prepared(enumerate(islice(paired(X, y), limit))))
     if not items:
         raise L2SError("there are no items to check")
     report = Check(len(items))

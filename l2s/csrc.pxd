@@ -33,12 +33,14 @@ cdef extern from "table.h" nogil:
     int l2s_table_copy(l2s_table* copy, const l2s_table* table, bint with_state, float lag)
     int l2s_table_add_state(l2s_table* table, float square)
     int l2s_table_add_scales(l2s_table* table)
+    int l2s_table_widen(l2s_table* table)
     int l2s_table_reserve(l2s_table* table, size_t more)
     l2s_slot* l2s_table_claim(l2s_table* table, uint64_t key, uint32_t mask)
     void l2s_table_expect(const l2s_table* table, const uint64_t* keys, size_t size)
     void l2s_table_expect_rows(const l2s_table* table, const uint64_t* keys, size_t size)
     l2s_slot* l2s_table_find(const l2s_table* table, uint64_t key)
     size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
+    float l2s_observe_scale(l2s_table* table, const l2s_slot* slot, float magnitude)
 
 
 cdef extern from "cache.h" nogil:
@@ -53,17 +55,28 @@ cdef extern from "kernels.h" nogil:
         const float* values
         size_t size
 
+    ctypedef struct l2s_matrix:
+        const long long* starts
+        const int* columns
+        const float* singles
+        const double* doubles
+        size_t height
+        size_t width
+
     ctypedef struct l2s_kernels:
         const char* name
-        void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores, size_t lanes) noexcept
+        void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores,
+                      size_t lanes) noexcept nogil
         int step(l2s_table* table, l2s_features features, const float* gradient, uint32_t mask,
-                 float rate, float damping, float clock) noexcept
+                 float rate, float damping, float clock) noexcept nogil
+        int add_columns(const l2s_matrix* matrix, size_t row, const int* places, const float* weights,
+                        float* scores, size_t lanes) noexcept nogil
 
     const l2s_kernels* l2s_variant(int index)
 
 
 cdef extern from "losses.h" nogil:
-    ctypedef int (*l2s_loss)(const float*, const float*, size_t, float, float*) noexcept
+    ctypedef int (*l2s_loss)(const float*, const float*, size_t, float, float*) noexcept nogil
     int l2s_duel(const float* scores, const float* costs, size_t size, float margin, float* gradient)
     int l2s_regression(const float* scores, const float* costs, size_t size, float margin, float* gradient)
     size_t argmax "l2s_argmax"(const float* scores, size_t size)

@@ -18,7 +18,7 @@ cdef class IntMap:
     cdef int put(self, uint64_t key, Py_ssize_t value) except -1
     cdef int reset(self, size_t expected) except -1
 
-    cdef inline Entry* find(self, uint64_t key) noexcept:
+    cdef inline Entry* find(self, uint64_t key) noexcept nogil:
         cdef size_t i = (key >> 32) & self.mask
         while self.entries[i].key != key and self.entries[i].key != 0:
             i = (i + 1) & self.mask
@@ -27,6 +27,6 @@ cdef class IntMap:
     cdef inline void expect(self, uint64_t key) noexcept:
         prefetch(&self.entries[(key >> 32) & self.mask])
 
-    cdef inline Py_ssize_t get(self, uint64_t key) noexcept:
+    cdef inline Py_ssize_t get(self, uint64_t key) noexcept nogil:
         cdef Entry* entry = self.find(key)
         return entry.value if entry.key else -1

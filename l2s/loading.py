@@ -19,6 +19,8 @@ def load(path: str | os.PathLike[str], task: Task | None = None) -> Model:
 
 
 def _restore(task: Task | None, state: dict[str, Any]) -> Model:
+    if "checkpoint" in state:
+        raise ModelFileError("is a checkpoint, and not a model; run the same training again to finish it")
     saved = state["task"]
     task = task or tasks.BUNDLED.get(state["origin"])
     if task is None:

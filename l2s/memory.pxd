@@ -8,3 +8,10 @@ cdef inline void* resized(void* memory, size_t size) except NULL:
     if memory == NULL:
         raise MemoryError()
     return memory
+
+
+cdef inline int succeed(int status) except -1 nogil:
+    """Raise if a C function ran out of memory."""
+    if status:
+        raise MemoryError()
+    return 0

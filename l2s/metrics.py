@@ -2,27 +2,61 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import compress
+from operator import eq
 from typing import Any
 
+from l2s.errors import L2SError
+from l2s.items import paired
 from l2s.spans import spans
+
+
+class Tally:
+    """How often each label was gold, predicted, and both. The scores below add to one, item by item."""
+
+    def __init__(self) -> None:
+        self.gold, self.predicted, self.right = Counter[Hashable](), Counter[Hashable](), Counter[Hashable]()
+
+    def add_sets(self, gold: set[Any], predicted: set[Any]) -> None:
+        """Count two sets of tuples that each end in a label."""
+        for counter, side in ((self.gold, gold), (self.predicted, predicted), (self.right, gold & predicted)):
+            counter.update([each[-1] for each in side])
+
+    def add_aligned(self, gold: Sequence[Any], predicted: Sequence[Any], right: Iterable[bool]) -> None:
+        if len(gold) != len(predicted):
+            raise L2SError(f"an item has {len(gold)} gold labels, but {len(predicted)} predicted ones")
+        self.gold.update(gold)
+        self.predicted.update(predicted)
+        self.right.update(compress(gold, right))
+
+    def overall(self) -> dict[str, float]:
+        return f_scores(self.gold.total(), self.predicted.total(), self.right.total())
+
+    def by_label(self) -> dict[Any, Any]:
+        return {
+            label: {**f_scores(self.gold[label], self.predicted[label], self.right[label]), "count": self.gold[label]}
+            for label in sorted(self.gold | self.predicted, key=str)
+        }
 
 
 def tag_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]) -> dict[str, Any]:
     """The accuracy over the tokens that have a gold tag, and each tag's precision and recall."""
-    pairs = [pair for tags in zip(gold, predicted, strict=True) for pair in zip(*tags, strict=True)]
-    pairs = [(truth, guess) for truth, guess in pairs if truth is not None]
-    right = [truth for truth, guess in pairs if truth == guess]
-    table = by_label([truth for truth, _ in pairs], [guess for _, guess in pairs], right)
-    return {"accuracy": share(len(right), len(pairs)), "labels": table}
+    tally = Tally()
+    for truth, guess in paired(gold, predicted):
+        truth, guess = list(truth), list(guess)
+        if None in truth and len(truth) == len(guess):
+            known = [tag is not None for tag in truth]
+            truth, guess = list(compress(truth, known)), list(compress(guess, known))
+        tally.add_aligned(truth, guess, map(eq, truth, guess))
+    return {"accuracy": tally.overall()["recall"], "labels": tally.by_label()}
 
 
 def span_scores(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> dict[str, Any]:
     """Precision, recall and F1 over entities, which must match in both their ends and their type."""
-    golds, guesses = (
-        {(item, *span) for item, tags in enumerate(side) for span in spans(tags)} for side in (gold, predicted)
-    )
-    table = by_label(*([span[-1] for span in side] for side in (golds, guesses, golds & guesses)))
-    return {**f_scores(len(golds), len(guesses), len(golds & guesses)), "labels": table}
+    tally = Tally()
+    for truth, guess in paired(gold, predicted):
+        tally.add_sets(set(spans(truth)), set(spans(guess)))
+    return {**tally.overall(), "labels": tally.by_label()}
 
 
 def attachment_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]) -> dict[str, Any]:
@@ -30,20 +64,12 @@ def attachment_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequenc
 
     Punctuation counts, and a relation's subtype, after its colon, does not.
     """
-    golds, guesses = (
-        [(word[0], word[1].partition(":")[0]) for tree in side for word in tree] for side in (gold, predicted)
-    )
-    attached = [(truth[1], guess[1]) for truth, guess in zip(golds, guesses, strict=True) if truth[0] == guess[0]]
-    right = [truth for truth, guess in attached if truth == guess]
-    table = by_label([label for _, label in golds], [label for _, label in guesses], right)
-    return {"uas": share(len(attached), len(golds)), "las": share(len(right), len(golds)), "labels": table}
-
-
-def by_label(gold: Iterable[Hashable], predicted: Iterable[Hashable], right: Iterable[Hashable]) -> dict[Any, Any]:
-    """Each label's scores, from the labels of the gold things, the predicted ones and those that are both."""
-    golds, guesses, rights = Counter(gold), Counter(predicted), Counter(right)
-    labels = sorted(golds | guesses, key=str)
-    return {label: {**f_scores(golds[label], guesses[label], rights[label]), "count": golds[label]} for label in labels}
+    tally, attached = Tally(), 0
+    for trees in paired(gold, predicted):
+        truth, guess = ([(word[0], word[1].partition(":")[0]) for word in tree] for tree in trees)
+        tally.add_aligned([label for _, label in truth], [label for _, label in guess], map(eq, truth, guess))
+        attached += sum(one[0] == other[0] for one, other in zip(truth, guess, strict=True))
+    return {"uas": share(attached, tally.gold.total()), "las": tally.overall()["recall"], "labels": tally.by_label()}
 
 
 def f_scores(gold: int, predicted: int, right: int) -> dict[str, float]:

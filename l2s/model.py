@@ -1,12 +1,9 @@
 """`Model`: a task, its training settings and what it has learned."""
 
-import math
 import os
 import time
 from collections.abc import Iterable
 from dataclasses import asdict
-from numbers import Real
-from random import Random
 from typing import Any, Self
 
 from l2s import limits, modelfile
@@ -16,21 +13,24 @@ from l2s.bandit.decision import Decision
 from l2s.bandit.deployment import Deployment
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
-from l2s.decoding.greedy import greedy
-from l2s.defaults import algorithm_for, defaults_for
-from l2s.errors import L2SError, NotFittedError, TaskError
-from l2s.evaluation import Evaluation
-from l2s.items import listed, paired
+from l2s.errors import L2SError, NotFittedError
+from l2s.items import paired, require_items, sequences
 from l2s.learners import Linear
-from l2s.progress import Progress
-from l2s.search import audit
+from l2s.prediction import Predictor
 from l2s.search.explore import explore
 from l2s.search.graph import Graph
-from l2s.search.search import Program
+from l2s.streaming import Side
 from l2s.task import Task, require_task
 from l2s.tracing.trace import Trace, trace
-from l2s.trainer import Report, Trainer
+from l2s.training.defaults import algorithm_for, defaults_for
+from l2s.training.evaluation import Evaluation
+from l2s.training.feeds import Feed, Held, Streamed
+from l2s.training.fitting import Fitting, nothing_learned, plain_record
+from l2s.training.progress import Progress
+from l2s.training.sharding import Sharded
+from l2s.training.trainer import Trainer
 from l2s.validation import require_integer
+from l2s.workers import count_jobs, require_jobs
 
 
 class Model:
@@ -57,8 +57,7 @@ class Model:
         self.seed, self.n_jobs, self.progress = seed, n_jobs, progress
         require_integer("epochs", self.epochs, 1)
         require_integer("seed", seed, 0, 2**64)
-        if n_jobs != 1:
-            raise L2SError(f"n_jobs is {n_jobs!r}, but l2s trains and predicts in one process; leave it at 1")
+        require_jobs(n_jobs)
         if not isinstance(self.learner, Linear):
             raise L2SError(f"learner is {self.learner!r:.60}; give settings such as l2s.Linear(rate=0.5)")
         self.history: list[dict[str, Any]] = []
@@ -66,53 +65,47 @@ class Model:
         self.notes: dict[str, Any] = {}
         """Plain data of the user's own, saved with the model."""
         self._trainer: Trainer | None = None
-        self._program: Program | None = None  # predicts; None until it is needed
+        self._predictor: Predictor | None = None  # None until it is needed
         self._deployment: Deployment | None = None  # made by the first `act`
-        self._searched = 0  # items, by which audits are due
 
     def __repr__(self) -> str:
         return f"Model({self.task.name}, algorithm={self.algorithm}, epochs={self.epochs}, seed={self.seed})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.restore, (self.task, self.state(resumable=True), self.progress)
+        return Model.restore, (self.task, self.state(resumable=True), self.progress), {"n_jobs": self.n_jobs}
 
     @property
     def setup(self) -> Any:
         """What the task's `setup` returned."""
         return self._trained().setup
 
-    def fit(self, X: Iterable[Any], y: Iterable[Any] | None = None, dev: tuple[Any, Any] | None = None) -> Self:
+    def actions(self, learner: Any = None) -> list[Any]:
+        """The actions that one learner knows."""
+        heads = self._trained().program.heads
+        return [action for head in heads if head.name == learner for action in head.actions or ()]
+
+    def fit(
+        self,
+        X: Iterable[Any],
+        y: Iterable[Any] | None = None,
+        dev: tuple[Any, Any] | None = None,
+        *,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> Self:
         """Train from scratch. With `dev=(X, y)`, keep the epoch of least loss on it.
 
-        If it fails, the model stays as it was.
+        The file `checkpoint` is written after each epoch, and the same call goes on from it.
+        If training fails, the model stays as it was.
         """
-        start, (X, y) = time.perf_counter(), listed(X, y)
+        start, (X, y) = time.perf_counter(), sequences(X, y)
         if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
-        held_out = None if dev is None else listed(*dev)
-        progress, (trainer, X, y) = Progress(self.progress), Trainer.start(self.task, self.learner, X, y)
-        items = list(trainer.prepared(progress.track(paired(X, y), "preparing", len(X))))
-        evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None))
-        trainer.survey(progress.track(items, "collecting actions"))
-
-        history, best, least, random = [], trainer, math.inf, Random(int(self.seed))
-        shelf = Shelf(is_open=self.epochs > 1)
-        for number in range(1, self.epochs + 1):
-            title = f"epoch {number}/{self.epochs}"
-            random.shuffle(items)
-            report = trainer.epoch(self.algorithm, self.seed, progress.track(items, title), shelf)
-            if not report.decisions or (report.contested and not trainer.has_learned()):
-                raise self._nothing_learned(trainer, report)
-            record: dict[str, Any] = {"epoch": number, "loss": report.loss / report.items}
-            record["seconds"] = time.perf_counter() - start
-            if evaluation is not None:
-                record["dev"] = evaluation.scores(trainer.averaged())
-                if not record["dev"]["loss"] > least:
-                    best, least = trainer if number == self.epochs else trainer.copy(), record["dev"]["loss"]
-            start = time.perf_counter() - record["seconds"]  # scoring is not training
-            history.append(record)
-            progress.summarise(title, record)
-        self._trainer, self._program, self.history = best, best.snapshot(), history
+        held_out = None if dev is None else sequences(*dev)
+        trainer, X, y = Trainer.start(self.task, self.learner, X, y)
+        evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None)).hold()
+        fitting = Fitting(trainer, self._feed(*sequences(X, y)), evaluation, checkpoint)
+        best = fitting.run(self.epochs, start)
+        self._trainer, self._predictor, self.history = best, Predictor(best, best.snapshot()), fitting.history
         self._deployment = Deployment() if isinstance(self.algorithm, BanditLOLS) else None
         return self
 
@@ -122,43 +115,43 @@ class Model:
         If an item fails, the model keeps what it learned from the items before it.
         """
         trainer, X, y = (self._trainer, X, y) if self._trainer else Trainer.start(self.task, self.learner, X, y)
-        pairs = paired(X, y)
+        pairs = enumerate(paired(X, y))
         trainer.require_labels(y)
         try:
             report = trainer.epoch(self.algorithm, self.seed, trainer.surveyed(trainer.prepared(pairs)), Shelf())
         finally:
-            self._program = None
+            self._predictor = None
             if trainer.has_learned():
                 self._trainer = trainer
         if self._trainer is None:
             # A first batch may be too small to hold a lesson, but it must have the means to teach.
-            able = trainer.program.declared_loss if self.algorithm.needs_loss else report.advised
+            able = report.declared_loss if self.algorithm.needs_loss else report.advised
             if not report.decisions or (report.contested and not able):
-                raise self._nothing_learned(trainer, report)
+                raise nothing_learned(self.algorithm, report)
             self._trainer = trainer
         return self
 
     def predict(self, X: Iterable[Any], beam: Width | None = None) -> list[Any]:
         """The function's return value for each item. By default it searches as the model was trained."""
-        program, items = self._predictor(), enumerate(paired(X, None))
-        if (beam is self.beam is None and not self.algorithm.is_global) or self._decoder(beam).beam == 1:
-            examples, setup = self.task.examples, program.setup
-            return [greedy(program, examples(x, None, setup, item), item) for item, (x, _) in items]
-        decoder = self._decoder(beam)
-        return [decoder.best(self._graph(x, item)) for item, (x, _) in items]
+        predictor = self._predictor or self._ready()
+        decoder = None if beam is self.beam is None and not self.algorithm.is_global else self._decoder(beam)
+        require_items("X", X)
+        if self.n_jobs == 1:
+            return predictor.outputs(X, decoder)
+        return predictor.shared_out(list(X), decoder, count_jobs(self.n_jobs))
 
     def nbest(self, x: Any, n: int, beam: Width | None = None) -> list[tuple[Any, float]]:
         """Up to `n` different outputs for one item, as (output, score), best first."""
         require_integer("n", n, 1, limits.BEAM)
-        return self._decoder(beam).nbest(self._graph(x), n)
+        return self._decoder(beam).nbest(self._ready().graph(x), n)
 
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
-        return exact.marginals(explore(self._graph(x)), normalised=not self.algorithm.is_global)
+        return exact.marginals(explore(self._ready().graph(x)), normalised=not self.algorithm.is_global)
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
-        return Evaluation(self._trained(), *listed(X, y), self._decoder(beam)).scores(self._predictor())
+        return Evaluation(self._trained(), *sequences(X, y), self._decoder(beam)).scores(self._ready().program)
 
     def act(self, x: Any) -> Decision:
         """An output to put to use, now and then an exploring one. Pass the decision to `feedback` later."""
@@ -170,18 +163,18 @@ class Model:
             self._deployment or Deployment(),
         )
         decision = deployment.act(trainer, algorithm, self.seed, x)
-        self._trainer, self._deployment, self._program = trainer, deployment, None
+        self._trainer, self._deployment, self._predictor = trainer, deployment, None
         return decision
 
     def feedback(self, decision: Decision | str, loss: float) -> None:
         """Learn from the loss of one decision of this model, or of its JSON. Each takes feedback once."""
         algorithm, decision = self._bandit(), Decision.from_json(decision) if isinstance(decision, str) else decision
         (self._deployment or Deployment()).feedback(self._trainer, algorithm, decision, loss)
-        self._program = None
+        self._predictor = None
 
     def trace(self, x: Any, y: Any = None, rollout: PolicyName = "reference") -> Trace:
         """Each decision on one item, with every action's score and cost. Nothing is learned."""
-        program = self._predictor()
+        program = self._ready().program
         graph = Graph(program, self.task.examples(x, y, program.setup, 0), 0, True)
         return trace(graph, None if self._trained().lacks_labels(y) else rollout, self.seed)
 
@@ -200,7 +193,7 @@ class Model:
             "epochs": self.epochs,
             "seed": self.seed,
             "beam": self.beam,
-            "history": list(map(_saved_record, self.history)),
+            "history": list(map(plain_record, self.history)),
             "notes": self.notes,
             "trainer": None if self._trainer is None else self._trainer.state(resumable),
             "deployment": None if self._deployment is None else self._deployment.state(),
@@ -234,36 +227,16 @@ class Model:
     def _decoder(self, beam: Width | None) -> Decoder:
         return self.algorithm.decoder(self.beam if beam is None else beam)
 
-    def _graph(self, x: Any, item: int = 0) -> Graph:
-        program = self._predictor()
-        audited = self._searched < audit.FIRST_ITEMS or self._searched % audit.ONE_IN == 0
-        self._searched += 1
-        return Graph(program, self.task.examples(x, None, program.setup, item), item, audited)
+    def _ready(self) -> Predictor:
+        if (predictor := self._predictor) is None:
+            predictor = self._predictor = Predictor(self._trained(), self._trained().averaged())
+        return predictor
 
-    def _predictor(self) -> Program:
-        if self._program is None:
-            self._program = self._trained().averaged()
-        return self._program
-
-    def _nothing_learned(self, trainer: Trainer, report: Report) -> TaskError:
-        name = type(self.algorithm).__name__
-        if not report.decisions:
-            cause = "no item led to a decision with a known action. Are the data empty, or the labels left out?"
-        elif self.algorithm.needs_loss and not trainer.program.declared_loss:
-            cause = f"the function never calls `search.loss`, which {name} needs. Declare a loss, or use DAgger"
-        elif self.algorithm.needs_loss:
-            cause = "the loss was the same whichever action was taken. Were the labels left out?"
-        else:
-            cause = f"no oracle preferred one action to another, which {name} needs. Were the labels left out?"
-        return TaskError(f"there is nothing to learn from: {cause}")
-
-
-def _saved_record(record: dict[str, Any]) -> dict[str, Any]:
-    """An epoch's record without its time, which varies, and with only those scores that are numbers."""
-    saved = {"epoch": record["epoch"], "loss": record["loss"]}
-    if "dev" in record:
-        saved["dev"] = {name: float(score) for name, score in record["dev"].items() if isinstance(score, Real)}
-    return saved
+    def _feed(self, X: Any, y: Any) -> Feed:
+        arguments = X, y, self.algorithm, self.seed, Progress(self.progress)
+        if (n_jobs := count_jobs(self.n_jobs)) > 1:
+            return Sharded(*arguments, n_jobs)
+        return Streamed(*arguments) if isinstance(X, Side) else Held(*arguments)
 
 
 def _nested(value: Any) -> dict[str, Any] | None:

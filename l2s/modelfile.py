@@ -24,6 +24,12 @@ _STAMP = re.compile(rb'.{8}\{"__metadata__":\{"l2s":"(\d{1,9}) ([0-9a-f]{64})"',
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
+def require_place(path: str | os.PathLike[str]) -> None:
+    """Refuse, before any long work, a path that plainly cannot be written."""
+    if not os.path.isdir(os.path.dirname(path) or ".") or os.path.isdir(path):
+        raise L2SError(f"cannot save as {path}: name a file in a folder that exists")
+
+
 def write(path: str | os.PathLike[str], data: Any, nest: Callable[[Any], Any]) -> None:
     """Save plain data atomically. `nest` gives the state of a model within it, and None for anything else."""
     arrays: dict[str, Any] = {}

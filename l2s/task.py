@@ -1,10 +1,8 @@
 """`@l2s.task`: a greedy function, with what l2s must know to train it."""
 
-import importlib
 import inspect
-import sys
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple, overload
 
@@ -16,15 +14,15 @@ from l2s.search.search import Search
 from l2s.validation import require_choice, require_integer
 
 Function = Callable[[Search, Any], Any]
-Metric = Callable[[list[Any], list[Any]], Any]
+Metric = Callable[[Any, Any], Any]
 
 
 class Setup(NamedTuple):
     """What `setup` returns if the model should train on other items than it was given, such as jackknifed ones."""
 
     value: Any
-    X: list[Any]
-    y: list[Any] | None
+    X: Sequence[Any]
+    y: Sequence[Any] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +34,7 @@ class Task:
     prepare: Callable[..., Any] | None = None
     """`prepare(x, y)` makes an item's `examples`. If it takes a third argument, that is `setup`'s result."""
 
-    setup: Callable[[list[Any], list[Any] | None], Any] | None = None
+    setup: Callable[[Any, Any], Any] | None = None
     """`setup(X, y)` returns what the task learns besides weights. The function reads it as `search.setup`."""
 
     actions: Iterable[Any] | Mapping[Any, Iterable[Any]] | None = None
@@ -91,12 +89,13 @@ class Task:
     def __repr__(self) -> str:
         return f"<l2s task {self.name}>"
 
+    def __deepcopy__(self, memo: object) -> "Task":
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
-        # As a decorator, the task has taken its function's name, and pickle would not find the function.
-        place = getattr(self.function, "__module__", ""), getattr(self.function, "__qualname__", "")
-        if place[0] in sys.modules and _named(*place) is self:
-            return _named, place
-        return Task, tuple(getattr(self, each.name) for each in fields(self))
+        from l2s.pickling import reduced  # not at the top, since cloudpickle is slow to import
+
+        return reduced(self)
 
     @property
     def name(self) -> str:
@@ -128,7 +127,7 @@ class Task:
             error.add_note(f"The task was preparing item {item}.")
             raise
 
-    def scores(self, gold: list[Any], outputs: list[Any]) -> dict[str, Any]:
+    def scores(self, gold: Sequence[Any], outputs: Sequence[Any]) -> dict[str, Any]:
         """The task's own metrics."""
         if isinstance(self.metrics, Mapping):
             return {name: metric(gold, outputs) for name, metric in self.metrics.items()}
@@ -159,10 +158,3 @@ def _listed(actions: Iterable[Any]) -> list[Any]:
     if not (listed := [plain(action) for action in in_order(actions)]):
         raise L2SError("`actions` is empty; leave it out, and `fit` collects the actions")
     return listed
-
-
-def _named(module: str, qualified_name: str) -> Any:
-    found: Any = importlib.import_module(module)
-    for name in qualified_name.split("."):
-        found = getattr(found, name, None)
-    return found

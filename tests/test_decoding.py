@@ -97,7 +97,7 @@ def test_marginals(shape, algorithm, length):
 @given(merging)
 def test_the_crf_objective_and_its_gradient(shape):
     model, item = trained(shape, "crf"), (1, 4)
-    lattice = explore(Graph(model._predictor(), item), oracles=True)
+    lattice = explore(Graph(model._ready().program, item), oracles=True)
     scores, objective = lattice.scores(), l2s.CRF().objective
     loss, gradient = objective(lattice, scores)
     paths, gold = every_path(shape, item, model), play(shape, item, [], lambda call: call.oracle).taken
@@ -111,7 +111,7 @@ def test_the_crf_objective_and_its_gradient(shape):
 @given(merging)
 def test_the_svm_objective(shape):
     model, item = trained(shape, "structuredsvm"), (1, 4)
-    lattice = explore(Graph(model._predictor(), item), losses=True)
+    lattice = explore(Graph(model._ready().program, item), losses=True)
     assume(lattice.losses.any())
     paths = every_path(shape, item, model)
     losses = {actions: round(play(shape, item, actions, None).total, 6) for actions in paths}

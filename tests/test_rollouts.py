@@ -58,7 +58,7 @@ def test_training_costs_equal_the_plain_loop(shape, learned_rollin, horizon, rng
     item = item if shape.promise == "none" else (item[0], 20)
     assume(all(actions is None or len(actions) == shape.actions for actions, _ in scores.heads.values()))
     assume(len(scores.heads) == 1 + shape.two_learners + shape.chooses)
-    graph = Graph(model._predictor(), item)
+    graph = Graph(model._ready().program, item)
     path = Path(graph, LEARNED if learned_rollin else REFERENCE)
     policies = {step: rng.choice([REFERENCE, LEARNED]) for step in range(len(path.nodes)) if rng.random() < 0.8}
 
@@ -78,7 +78,7 @@ def test_merged_executions_do_not_grow_with_length(policy):
     model, counts = l2s.Model(tag).fit(X, y), []
     for count in (10, 200):
         words, tags = ([token for each in side[:count] for token in each] for side in (X, y))
-        graph = Graph(model._predictor(), l2s.features.words(words, tags))
+        graph = Graph(model._ready().program, l2s.features.words(words, tags))
         roll_out(graph, Path(graph, LEARNED), dict.fromkeys(range(len(words)), policy))
         counts.append(graph.executions)
     assert counts[1] <= 2 * counts[0] < 60
@@ -93,7 +93,7 @@ def test_replayed_prefixes_and_reference_rollouts_leave_lazy_features_uncalled()
             search.loss(search.predict(lambda label=label: calls.append(1) or [label], label) != label)
 
     model = l2s.Model(run).fit([list("abc")])
-    graph = Graph(model._predictor(), list("abcabc"))
+    graph = Graph(model._ready().program, list("abcabc"))
     calls.clear()
     roll_out(graph, Path(graph, LEARNED), dict.fromkeys(range(6), REFERENCE))
     assert len(calls) == 6

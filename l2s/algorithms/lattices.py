@@ -52,6 +52,7 @@ class LatticeTraining(Algorithm):
         if (lattice := epoch.shelf.get(graph.item)) is None:
             lattice = explore(graph, oracles=not self.needs_loss, losses=self.needs_loss)
             epoch.shelf.offer(graph.item, lattice, self.megabytes * 2**20)
+        lattice.bind(graph.program.heads)
         loss = 0.0
         if self.has_lesson(lattice):
             loss, gradient = self.objective(lattice, lattice.scores())

@@ -17,7 +17,7 @@ from l2s.learners.baseline import Baseline
 from l2s.search.graph import Graph
 from l2s.search.policies import LEARNED, REFERENCE, Scripted
 from l2s.search.walks import Path
-from l2s.trainer import Trainer
+from l2s.training.trainer import Trainer
 from l2s.validation import require_number
 
 FAINTEST_IMITATION = 0.003

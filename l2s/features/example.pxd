@@ -41,7 +41,7 @@ cdef class Example:
     cdef int add_array(self, array) except -1
     cdef int add_sparse(self, row) except -1
     cdef int add_example(self, Example other) except -1
-    cdef void seal(self) noexcept
+    cdef void seal(self) noexcept nogil
 
 
 cdef Example as_example(features)

@@ -221,7 +221,7 @@ cdef class Example:
         self.width += other.width
         return 0
 
-    cdef void seal(self) noexcept:
+    cdef void seal(self) noexcept nogil:
         # A sum, so that the order of a dict's keys does not count.
         cdef uint64_t digest = self.width
         cdef Py_ssize_t i

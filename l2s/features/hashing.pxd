@@ -32,5 +32,5 @@ cdef inline uint64_t text_key(str text) noexcept:
     return to_key(fold_text(TEXT, text))
 
 
-cdef inline uint64_t column_key(Py_ssize_t column) noexcept:
+cdef inline uint64_t column_key(Py_ssize_t column) noexcept nogil:
     return to_key(fold(to_key(COLUMN), column))

@@ -9,6 +9,8 @@ from l2s.features.example cimport Example
 from l2s.learners.sums cimport Sums
 from l2s.learners.weights cimport Weights
 
+from l2s.learners import rows
+
 cdef float RATE = 0.15, DAMPING = 1
 
 
@@ -20,11 +22,11 @@ cdef class Baseline:
     cdef Sums sums
 
     def __cinit__(self, state=None):
-        self.weights = Weights() if state is None else Weights.restore(state)
+        self.weights = Weights() if state is None else rows.restored(state)
         self.sums = Sums(self.weights)
 
     def state(self):
-        return self.weights.state()
+        return rows.state_of(self.weights)
 
     def predict(self, list examples not None):
         cdef double total = 0
@@ -41,5 +43,5 @@ cdef class Baseline:
         self.weights.tick()
         for example in examples:
             self.weights.step(
-                self.sums.gather(example, example.n_bags, NULL, 0), gradient, RATE / sqrt(len(examples)), DAMPING
+                self.sums.gather(example, example.n_bags, NULL, 0)[0], gradient, RATE / sqrt(len(examples)), DAMPING
             )

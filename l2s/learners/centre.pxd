@@ -18,6 +18,7 @@ cdef class Centre:
     cdef IntMap places  # by key, in `means`
     cdef Py_ssize_t seen  # examples since the first that had values
 
-    cdef int observe(self, l2s_features features) except -1
-    cdef size_t subtract(self, uint64_t* keys, float* values, size_t size) noexcept
-    cdef int append(self, Mean mean) except -1
+    cdef int observe(self, l2s_features features) except -1 nogil
+    cdef size_t subtract(self, uint64_t* keys, float* values, size_t size) noexcept nogil
+    cdef int append(self, Mean mean) except -1 nogil
+    cdef int drop_absent(self) except -1 nogil

@@ -30,7 +30,7 @@ cdef class Centre:
         """The arguments that make an equal `Centre`."""
         return self.seen, [(mean.key, mean.value, mean.present) for mean in self.means[:self.size]]
 
-    cdef int append(self, Mean mean) except -1:
+    cdef int append(self, Mean mean) except -1 with gil:
         if self.size & (self.size - 1) == 0:
             self.means = <Mean*>resized(self.means, (2 * self.size + 1) * sizeof(Mean))
         self.places.put(mean.key, self.size)
@@ -38,9 +38,8 @@ cdef class Centre:
         self.size += 1
         return 0
 
-    cdef int observe(self, l2s_features features) except -1:
+    cdef int observe(self, l2s_features features) except -1 nogil:
         cdef Py_ssize_t i, place
-        cdef Centre kept
         if self.seen == 0:
             if features.values == NULL:
                 return 0
@@ -58,13 +57,15 @@ cdef class Centre:
             if place >= 0:
                 self.means[place].value += share * (features.values[i] if features.values else 1)
                 self.means[place].present += 1
-        if self.seen == PROBATION:
-            kept = Centre(self.seen, [mean for mean in self.state()[1] if 2 * mean[2] > PROBATION])
-            self.means, kept.means = kept.means, self.means
-            self.size, self.places = kept.size, kept.places
+        return self.drop_absent() if self.seen == PROBATION else 0
+
+    cdef int drop_absent(self) except -1 with gil:
+        cdef Centre kept = Centre(self.seen, [mean for mean in self.state()[1] if 2 * mean[2] > PROBATION])
+        self.means, kept.means = kept.means, self.means
+        self.size, self.places = kept.size, kept.places
         return 0
 
-    cdef size_t subtract(self, uint64_t* keys, float* values, size_t size) noexcept:
+    cdef size_t subtract(self, uint64_t* keys, float* values, size_t size) noexcept nogil:
         """Centre features in place, and return their number. The arrays have room for `self.size` more."""
         cdef Py_ssize_t place
         cdef size_t i, kept = 0

@@ -1,4 +1,5 @@
 cimport cython
+from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
 
 from l2s.features.example cimport Example
@@ -25,6 +26,14 @@ cdef class Decision:
     cdef float* scores  # [size], valid if `scored`
     cdef bint scored
     cdef double weight  # finite, and not negative
+
+
+cdef extern from "Python.h":
+    PyObject* PyList_GET_ITEM(PyObject* items, Py_ssize_t index) nogil
+
+
+cdef inline PyObject* candidate(Decision decision, Py_ssize_t option) noexcept nogil:
+    return PyList_GET_ITEM(<PyObject*>decision.candidates, option)
 
 
 cdef class Scorer:

@@ -80,6 +80,14 @@ cdef class Learner(Scorer):
         """A `Scorer` like `averaged()` that stays as it is now."""
         raise NotImplementedError
 
+    def changes(self, base):
+        """What this learner, once a copy of `base`, has learned since."""
+        raise NotImplementedError
+
+    def absorb(self, changes):
+        """Add `changes`, or a mix of several."""
+        raise NotImplementedError
+
     def copy(self):
         """An independent learner in the same state."""
         raise NotImplementedError

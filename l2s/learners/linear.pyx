@@ -3,16 +3,15 @@
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from l2s.csrc cimport fold, l2s_duel, l2s_features, l2s_loss, l2s_regression, l2s_table_find, to_key, uniform
-from l2s.features.example cimport Example
+from l2s.csrc cimport fold, l2s_duel, l2s_regression, l2s_table_find, to_key, uniform
 from l2s.features.hashing cimport BIAS
-from l2s.learners.interface cimport Decision, Learner, Scorer
-from l2s.learners.sums cimport AveragedSums, Sums, ThinnedSums
-from l2s.learners.weights cimport Weights
+from l2s.learners.interface cimport candidate
+from l2s.learners.sums cimport ThinnedSums
 from l2s.memory cimport resized
+
+from l2s.learners import rows
 
 cdef float DROPOUT_SLACK = 6  # how much of its lead a decision may lose to dropout
 cdef float FAINT = 0.01  # a gradient over paths that is smaller is not worth its place in the rows
@@ -22,13 +21,11 @@ cdef float FAINT = 0.01  # a gradient over paths that is smaller is not worth it
 cdef class LinearScorer(Scorer):
     """Scores with the average of some weights."""
 
-    cdef AveragedSums sums
-
     def __cinit__(self, Weights weights not None):
         self.sums = AveragedSums(weights)
 
     def state(self, resumable):
-        return {"weights": self.sums.weights.copy(False).state(), "unit": (0.0, 0)}
+        return {"weights": rows.state_of(self.sums.weights.copy(False)), "unit": (0.0, 0)}
 
     cdef int score(self, Decision decision, float* scores) except -1:
         return self.sums.score(decision, scores)
@@ -43,22 +40,6 @@ cdef class LinearScorer(Scorer):
 @cython.final
 cdef class LinearLearner(Learner):
     """The learner that `Linear` describes."""
-
-    cdef object settings
-    cdef l2s_loss loss
-    cdef float rate, margin, damping, admission
-    cdef Weights weights
-    cdef Sums sums
-    cdef Sums practice  # what steps are based on: `sums`, or with dropout a ThinnedSums
-    cdef LinearScorer average
-    # Costs are measured in the mean gap between the best and the next cost, so their unit does not matter.
-    cdef double gap_total
-    cdef float* buffer  # [3][room]
-    cdef Py_ssize_t room
-    cdef float* by_action  # [lanes]: one step's gradient
-    cdef float* pooled  # [lanes]: the gradient that has been pushed for `pending`
-    cdef Py_ssize_t lanes
-    cdef Example pending
 
     def __cinit__(self, settings, Weights weights not None, unit=(0.0, 0)):
         self.settings, self.rate, self.margin = settings, settings.rate, settings.margin
@@ -87,7 +68,16 @@ cdef class LinearLearner(Learner):
 
     def state(self, resumable):
         weights = self.weights if resumable else self.weights.copy(False)
-        return {"weights": weights.state(), "unit": (self.gap_total, self.lessons)}
+        return {"weights": rows.state_of(weights), "unit": (self.gap_total, self.lessons)}
+
+    def changes(self, LinearLearner base not None):
+        unit = self.gap_total - base.gap_total, self.lessons - base.lessons
+        return {"weights": rows.state_of(self.weights, base.weights), "unit": unit}
+
+    def absorb(self, changes):
+        rows.absorb(self.weights, changes["weights"])
+        self.gap_total += changes["unit"][0]
+        self.lessons += changes["unit"][1]
 
     cdef int score(self, Decision decision, float* scores) except -1:
         return self.sums.score(decision, scores)
@@ -96,6 +86,9 @@ cdef class LinearLearner(Learner):
         self.sums.expect(near, far)
 
     cdef int learn(self, Decision decision, const double* costs) except -1:
+        return self.study(decision, costs)
+
+    cdef int study(self, Decision decision, const double* costs) except -1 nogil:
         cdef Py_ssize_t i, size = decision.size
         self.make_room(decision)
         cdef float* regrets = self.buffer
@@ -108,7 +101,7 @@ cdef class LinearLearner(Learner):
         cdef float wide = self.margin + (DROPOUT_SLACK if self.practice is not self.sums else 0)
         cdef bint worthwhile = not decision.scored or self.loss(decision.scores, regrets, size, wide, gradient)
         if worthwhile:
-            self.rehearse(decision, scores)
+            self.practise(decision, scores)
             worthwhile = self.loss(scores, regrets, size, self.margin, gradient)
         self.weights.tick()
         if worthwhile:
@@ -118,6 +111,9 @@ cdef class LinearLearner(Learner):
         return 0
 
     cdef int rehearse(self, Decision decision, float* scores) except -1:
+        return self.practise(decision, scores)
+
+    cdef int practise(self, Decision decision, float* scores) except -1 nogil:
         if self.practice is not self.sums:
             (<ThinnedSums>self.practice).seed = to_key(fold(BIAS, <uint64_t>self.weights.ticks))
         return self.practice.score(decision, scores)
@@ -156,9 +152,12 @@ cdef class LinearLearner(Learner):
             self.step_example(example, &bias, 1, self.pooled)
         return 0
 
-    cdef inline int make_room(self, Decision decision) except -1:
+    cdef int make_room(self, Decision decision) except -1 nogil:
         if decision.options is not None:
             self.weights.cover(decision.options.indices[decision.size - 1] + 1)
+        return self.fit_buffers(decision) if self.lanes != self.weights.lanes or decision.size > self.room else 0
+
+    cdef int fit_buffers(self, Decision decision) except -1 with gil:
         if self.lanes != self.weights.lanes:
             self.by_action = <float*>resized(self.by_action, self.weights.lanes * sizeof(float))
             self.pooled = <float*>resized(self.pooled, self.weights.lanes * sizeof(float))
@@ -168,7 +167,7 @@ cdef class LinearLearner(Learner):
             self.buffer, self.room = <float*>resized(self.buffer, 3 * decision.size * sizeof(float)), decision.size
         return 0
 
-    cdef double measure(self, const double* costs, Py_ssize_t size, double weight, float* regrets) noexcept:
+    cdef double measure(self, const double* costs, Py_ssize_t size, double weight, float* regrets) noexcept nogil:
         """Fill in each option's excess over the least cost. Return the weight to give them, 0 if all tie."""
         cdef double regret, least = costs[0], gap = INFINITY
         cdef Py_ssize_t i
@@ -188,13 +187,13 @@ cdef class LinearLearner(Learner):
             regrets[i] = <float>min(regret * scale, 1e6) if regret > rounding else 0
         return min(weight, 1e6)
 
-    cdef inline void spread(self, Decision decision, const float* gradient) noexcept:
+    cdef void spread(self, Decision decision, const float* gradient) noexcept nogil:
         cdef Py_ssize_t i
         memset(self.by_action, 0, self.lanes * sizeof(float))
         for i in range(decision.size):
             self.by_action[decision.options.indices[i]] = gradient[i]
 
-    cdef int step(self, Decision decision, const float* gradient) except -1:
+    cdef int step(self, Decision decision, const float* gradient) except -1 nogil:
         """Step against a gradient by option."""
         if decision.options is not None:
             self.spread(decision, gradient)
@@ -204,18 +203,18 @@ cdef class LinearLearner(Learner):
         for i in range(decision.size):
             if gradient[i] != 0:
                 self.by_action[0] = gradient[i]
-                self.step_example(<Example>decision.candidates[i], NULL, 0, self.by_action)
+                self.step_example(<Example>candidate(decision, i), NULL, 0, self.by_action)
         return 0
 
-    cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* gradient) except -1:
+    cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* slope) except -1 nogil:
         self.weights.width = self.weights.width or example.width
         self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
-        cdef l2s_features features = self.practice.gather(example, example.n_bags, more, n_more)
+        cdef l2s_features features = self.practice.gather(example, example.n_bags, more, n_more)[0]
         if self.admission < 1:
             features = self.admitted(features)
-        return self.weights.step(features, gradient, self.rate, self.damping)
+        return self.weights.step(features, slope, self.rate, self.damping)
 
-    cdef l2s_features admitted(self, l2s_features features) noexcept:
+    cdef l2s_features admitted(self, l2s_features features) noexcept nogil:
         """The gathered features, less those that have no row and do not win one now."""
         cdef size_t i, kept = 0
         cdef uint64_t key

@@ -11,14 +11,14 @@ cdef class Memo:
     cdef size_t size  # in bytes
     cdef Py_ssize_t lanes
 
-    cdef inline float* row(self, size_t place) noexcept:
+    cdef inline float* row(self, size_t place) noexcept nogil:
         """Where the sums with this place belong. They may be another's: see `holds`."""
         return self.rows + (place & self.mask) * (LANES + self.lanes) + LANES
 
 
-cdef inline bint holds(const float* row, uint64_t tag) noexcept:
+cdef inline bint holds(const float* row, uint64_t tag) noexcept nogil:
     return (<uint64_t*>(row - LANES))[0] == tag
 
 
-cdef inline void claim(float* row, uint64_t tag) noexcept:
+cdef inline void claim(float* row, uint64_t tag) noexcept nogil:
     (<uint64_t*>(row - LANES))[0] = tag

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from l2s.learners.linear import LinearLearner
+from l2s.learners.rows import restored
 from l2s.learners.weights import Weights
 from l2s.validation import require_choice, require_number
 
@@ -42,4 +43,4 @@ class Linear:
         """A new learner, or the one whose `state` this is."""
         if state is None:
             return LinearLearner(self, Weights())
-        return LinearLearner(self, Weights.restore(state["weights"]), state["unit"])
+        return LinearLearner(self, restored(state["weights"]), state["unit"])

@@ -12,23 +12,25 @@ cdef class Sums:
     cdef Weights weights
     cdef Memo examples  # recent examples' sums, so that a revisit adds only its history's rows
     cdef float* sums  # [examples.lanes]
-    cdef uint64_t* keys  # [room], what `gather` returns
+    cdef l2s_features gathered  # what `gather` returns; it points to these two
+    cdef uint64_t* keys  # [room]
     cdef float* values
     cdef Py_ssize_t room
 
-    cdef int fit_buffers(self) except -1
-    cdef float lag(self) noexcept
-    cdef int add_example(self, Example example, float* sums) except -1
-    cdef int score(self, Decision decision, float* scores) except -1
+    cdef int fit_buffers(self) except -1 nogil
+    cdef int make_room(self, Py_ssize_t room) except -1 nogil
+    cdef float lag(self) noexcept nogil
+    cdef int add_example(self, Example example, float* sums) except -1 nogil
+    cdef int score(self, Decision decision, float* scores) except -1 nogil
     cdef void expect(self, Example near, Example far) noexcept
     cdef list contributions(self, Decision decision, Py_ssize_t option)
-    cdef const float* example_sums(self, Example example) except NULL
-    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *
+    cdef const float* example_sums(self, Example example) except NULL nogil
+    cdef l2s_features* gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except NULL nogil
 
-    cdef inline int fit_to_weights(self) except -1:
+    cdef inline int fit_to_weights(self) except -1 nogil:
         return self.fit_buffers() if self.examples is None or self.examples.lanes != self.weights.lanes else 0
 
-    cdef inline uint64_t tag(self, uint64_t digest) noexcept:
+    cdef inline uint64_t tag(self, uint64_t digest) noexcept nogil:
         return fold(digest, self.weights.version) | 1
 
 

@@ -6,6 +6,7 @@ from libc.string cimport memcpy, memset
 
 from l2s.csrc cimport LANES, l2s_table_expect, l2s_table_expect_rows, prefetch
 from l2s.features.example cimport Bag
+from l2s.learners.interface cimport candidate
 from l2s.learners.memo cimport claim, holds
 from l2s.memory cimport resized
 
@@ -26,24 +27,30 @@ cdef class Sums:
         PyMem_Free(self.keys)
         PyMem_Free(self.values)
 
-    cdef int fit_buffers(self) except -1:
+    cdef int fit_buffers(self) except -1 with gil:
         self.sums = <float*>resized(self.sums, self.weights.lanes * sizeof(float))
         self.examples = Memo(self.weights.lanes, 1 << 17)
         return 0
 
-    cdef float lag(self) noexcept:
+    cdef int make_room(self, Py_ssize_t room) except -1 with gil:
+        self.keys = <uint64_t*>resized(self.keys, 2 * room * sizeof(uint64_t))
+        self.values = <float*>resized(self.values, 2 * room * sizeof(float))
+        self.room = 2 * room
         return 0
 
-    cdef int add_example(self, Example example, float* sums) except -1:
-        self.weights.add_rows(self.gather(example, example.n_bags, NULL, 0), 0, sums)
+    cdef float lag(self) noexcept nogil:
         return 0
 
-    cdef int score(self, Decision decision, float* scores) except -1:
+    cdef int add_example(self, Example example, float* sums) except -1 nogil:
+        self.weights.add_rows(self.gather(example, example.n_bags, NULL, 0)[0], 0, sums)
+        return 0
+
+    cdef int score(self, Decision decision, float* scores) except -1 nogil:
         cdef Py_ssize_t i, lanes = self.weights.lanes
         self.fit_to_weights()
         if decision.options is None:
             for i in range(decision.size):
-                scores[i] = self.example_sums(<Example>decision.candidates[i])[0]
+                scores[i] = self.example_sums(<Example>candidate(decision, i))[0]
             return 0
         memcpy(self.sums, self.example_sums(decision.example), lanes * sizeof(float))
         self.weights.add_rows(l2s_features(decision.context, NULL, decision.n_context), self.lag(), self.sums)
@@ -66,7 +73,7 @@ cdef class Sums:
         self.fit_to_weights()
         cdef l2s_features one, found = self.gather(
             example, example.n_bags, decision.context, 0 if chooses else decision.n_context
-        )
+        )[0]
         keys = (<char*>found.keys)[:found.size * sizeof(uint64_t)]
         amounts = bytearray(found.size * sizeof(float))
         cdef size_t i
@@ -78,12 +85,9 @@ cdef class Sums:
             (<float*><char*>amounts)[i] = self.sums[lane]
         return list(zip(memoryview(keys).cast("Q"), memoryview(amounts).cast("f")))
 
-    cdef const float* example_sums(self, Example example) except NULL:
+    cdef const float* example_sums(self, Example example) except NULL nogil:
         if example.width and example.width != self.weights.width and self.weights.width:
-            raise L2SError(
-                f"the features are {example.width} columns wide, but this learner was trained on "
-                f"{self.weights.width}; give decisions of another kind their own `learner=`"
-            )
+            refuse_width(example.width, self.weights.width)
         cdef float* sums = self.examples.row(example.digest >> 32)
         cdef uint64_t tag = self.tag(example.digest)
         if not holds(sums, tag):
@@ -93,15 +97,13 @@ cdef class Sums:
             claim(sums, tag)
         return sums
 
-    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
+    cdef l2s_features* gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except NULL nogil:
         """An example's own features, its first `n_bags` bags and some more keys, centred."""
         cdef Py_ssize_t b, i, size = example.size, room = size + MOST_CONTEXT + self.weights.centre.size
         for b in range(n_bags):
             room += example.bags[b].size
         if room > self.room:
-            self.keys = <uint64_t*>resized(self.keys, 2 * room * sizeof(uint64_t))
-            self.values = <float*>resized(self.values, 2 * room * sizeof(float))
-            self.room = 2 * room
+            self.make_room(room)
         cdef uint64_t* keys = self.keys
         for i in range(size):
             keys[i] = example.keys[i]
@@ -112,21 +114,30 @@ cdef class Sums:
         for i in range(n_more):
             keys[size + i] = more[i]
         size += n_more
+        self.gathered = l2s_features(keys, NULL, size)
         if example.values == NULL and self.weights.centre.size == 0:
-            return l2s_features(keys, NULL, size)
+            return &self.gathered
         for i in range(size):
             self.values[i] = example.values[i] if example.values and i < example.size else 1
         if self.weights.centre.size:
             size = self.weights.centre.subtract(keys, self.values, size)
-        return l2s_features(keys, self.values, size)
+        self.gathered = l2s_features(keys, self.values, size)
+        return &self.gathered
+
+
+cdef int refuse_width(Py_ssize_t width, Py_ssize_t trained) except -1 with gil:
+    raise L2SError(
+        f"the features are {width} columns wide, but this learner was trained on {trained}; "
+        "give decisions of another kind their own `learner=`"
+    )
 
 
 @cython.final
 cdef class ThinnedSums(Sums):
     """Adds up the current weights' rows, less a random share of each example's features."""
 
-    cdef l2s_features gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except *:
-        cdef l2s_features features = Sums.gather(self, example, n_bags, NULL, 0)
+    cdef l2s_features* gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except NULL nogil:
+        cdef l2s_features* features = Sums.gather(self, example, n_bags, NULL, 0)
         cdef size_t i, kept = 0
         for i in range(features.size):
             self.keys[kept] = self.keys[i]
@@ -143,11 +154,11 @@ cdef class ThinnedSums(Sums):
 cdef class AveragedSums(Sums):
     """Adds up the averaged weights' rows. These seldom change, so a bag's sum is worth keeping."""
 
-    cdef int fit_buffers(self) except -1:
+    cdef int fit_buffers(self) except -1 with gil:
         self.bags = Memo(self.weights.lanes, min(<size_t>1 << 24, 1024 * self.weights.table.count))
         return Sums.fit_buffers(self)
 
-    cdef float lag(self) noexcept:
+    cdef float lag(self) noexcept nogil:
         return self.weights.lag()
 
     cdef void expect(self, Example near, Example far) noexcept:
@@ -165,12 +176,12 @@ cdef class AveragedSums(Sums):
             prefetch(row - LANES)
             prefetch(row + LANES)
 
-    cdef int add_example(self, Example example, float* sums) except -1:
+    cdef int add_example(self, Example example, float* sums) except -1 nogil:
         cdef Py_ssize_t b, lane, lanes = self.weights.lanes
         cdef float lag = self.weights.lag()
         cdef const Bag* bag
         cdef float* row
-        self.weights.add_rows(self.gather(example, 0, NULL, 0), lag, sums)
+        self.weights.add_rows(self.gather(example, 0, NULL, 0)[0], lag, sums)
         for b in range(example.n_bags):
             bag = example.bags[b]
             row = self.bags.row(bag.serial)

@@ -1,8 +1,11 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from l2s.csrc cimport l2s_features, l2s_table
+from l2s.csrc cimport l2s_features, l2s_kernels, l2s_table
 from l2s.learners.centre cimport Centre
+
+
+cdef const l2s_kernels* kernels  # the variant in use
 
 
 @cython.final
@@ -14,10 +17,8 @@ cdef class Weights:
     cdef double ticks  # decisions learned from, with a step or without
     cdef uint64_t version  # changes whenever a score might
 
-    cdef void tick(self) noexcept
-    cdef float lag(self) noexcept
-    cdef void add_rows(self, l2s_features features, float lag, float* scores) noexcept
-    cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1
-    cdef int cover(self, Py_ssize_t actions) except -1
-    cdef int set_rows(self, dict rows, Py_ssize_t actions) except -1
-    cdef dict rows(self)
+    cdef void tick(self) noexcept nogil
+    cdef float lag(self) noexcept nogil
+    cdef void add_rows(self, l2s_features features, float lag, float* scores) noexcept nogil
+    cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1 nogil
+    cdef int cover(self, Py_ssize_t actions) except -1 nogil

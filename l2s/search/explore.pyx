@@ -173,7 +173,7 @@ cdef Lattice flattened(Explorer explorer):
         if last is None or node.options is not last.options:
             lattice.owners.append(node.options)
         lattice.sites[i] = Site(
-            <PyObject*>node.head, <PyObject*>node.options, <PyObject*>features, edge, node.step, node.weight
+            <PyObject*>node.options, <PyObject*>features, node.head.number, edge, node.step, node.weight
         )
         if node.size > 1 and node.options is not None:
             memcpy(lattice.contexts + i * lattice.n_context, node.context, lattice.n_context * sizeof(uint64_t))

@@ -35,6 +35,13 @@ cdef class Heads:
         (self.choosers if actions is None else self.predictors)[name] = head
         return head
 
+    def grown(self, name, actions):
+        """The head of this name, added if it is new, and given those of the actions that it lacks."""
+        cdef Head head = self.get(name, actions is None)
+        for action in actions or ():
+            head.actions.index(action, True)
+        return head
+
     cdef Head get(self, name, bint chooses):
         if name is not None and type(name) is not str:
             name = plain(name)

@@ -8,9 +8,9 @@ from l2s.search.heads cimport Head
 
 # A node, cut down to what scoring needs. The objects are kept alive by `Lattice.owners`.
 cdef struct Site:
-    PyObject* head
     PyObject* options  # None for `choose`
     PyObject* features  # an Example, a list of them, or the lone action of a forced decision
+    int head  # its place in `Lattice.heads`
     int first  # its edges are `first` to the next site's `first`, by option
     int step
     float weight

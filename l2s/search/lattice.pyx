@@ -41,6 +41,13 @@ cdef class Lattice:
         edges = len(self) * (5 if self.losses is None else 13)
         return self.size * (sizeof(Site) + 8 * self.n_context) + edges + features
 
+    def bind(self, heads):
+        """Use other heads from now on, which have the same actions in the same order."""
+        cdef list bound = [<Head?>head for head in heads]
+        if len(bound) < len(self.heads):
+            raise ValueError("some heads are missing")
+        self.heads = bound
+
     def scores(self, bint normalised=False):
         """Each edge's score: its log-probability if `normalised`. Heads in training score as for an update."""
         scores = np.zeros(len(self))
@@ -159,7 +166,7 @@ cdef class Lattice:
         elif decision.size > 1:
             decision.example = <Example>self.sites[site].features
         decision.context, decision.n_context = self.contexts + site * self.n_context, self.n_context
-        return <Head>self.sites[site].head
+        return <Head>self.heads[self.sites[site].head]
 
     cdef const double[::1] checked(self, by_edge):
         if len(by_edge) != len(self):

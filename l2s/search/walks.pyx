@@ -1,7 +1,10 @@
 """Single runs through a graph: the roll-in, the reference pass, and replays."""
 
 cimport cython
+from libc.stdint cimport uint64_t
 
+from l2s.csrc cimport fold
+from l2s.features.example cimport Example
 from l2s.search.actions cimport UNCONSTRAINED
 from l2s.search.graph cimport Graph, Walker
 from l2s.search.node cimport SILENT, Node
@@ -94,6 +97,7 @@ def output_of(Graph graph, options):
 @cython.internal
 cdef class Survey(Walker):
     cdef bint faithful  # the reference has chosen every action so far
+    cdef uint64_t digest  # of its actions, and of the features that were at hand
 
     cdef Py_ssize_t choose(self, Search search, Node node) except -1:
         node.read_oracle(search)
@@ -112,16 +116,23 @@ cdef class Survey(Walker):
         if self.graph.audited and node.size > 1:
             node.read_features(search)
         self.faithful &= node.oracle != SILENT or (node.size == 1 and not node.forbidden)
+        self.digest = fold(self.digest + node.size, node.oracle)
+        if type(search.features) is Example or node.digest:
+            self.digest = fold(self.digest, node.digest or (<Example>search.features).digest)
         return max(node.oracle, 0)
 
 
 def survey(Graph graph):
-    """Follow the reference, to collect the actions that it meets and to check that it keeps to `allowed`."""
+    """Follow the reference, to collect the actions that it meets and to check that it keeps to `allowed`.
+
+    Returns a hash of what it met.
+    """
     cdef Survey walker = Survey(graph)
     walker.recording = graph.audited
     for _ in range(3 if graph.audited else 1):
         walker.faithful = True
         walker.run()
+    return walker.digest
 
 
 cdef str shown(oracle):

@@ -13,6 +13,7 @@ from l2s import features
 from l2s.algorithms import CRF, AggreVaTe
 from l2s.errors import L2SError, located
 from l2s.features import Example
+from l2s.items import paired
 from l2s.learners import Linear
 from l2s.metrics import span_scores
 from l2s.search.search import Search
@@ -32,7 +33,7 @@ def learn_scheme(X: list[Any], y: list[Any] | None) -> dict[str, Any]:
     if y is None:
         raise L2SError("there is nothing to learn from: give the entity tags as y")
     mentions: Counter[tuple[str, ...]] = Counter()
-    for item, (words, tags) in enumerate(zip(X, y, strict=True)):
+    for item, (words, tags) in enumerate(paired(X, y)):
         with located(f"item {item}"):
             mentions.update([(kind, *words[start:end]) for start, end, kind in spans(tags)])
     suffixes = [f"-{kind}" if kind else "" for kind in sorted({mention[0] for mention in mentions})]

@@ -1,11 +1,17 @@
 # cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """Where the parser's tags come from: the input, or a tagger of its own."""
 
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
 from random import Random
 from typing import Any
 
 from l2s.errors import L2SError
+from l2s.items import paired
 from l2s.model import Model
+from l2s.streaming import derived
 from l2s.tasks.tagging import pos
 
 BLANK = "_"
@@ -13,23 +19,37 @@ FOLDS = 5
 MOST_TAG_PAIRS = 300  # past this, fine tags are too slow to learn, and too sparse to help
 BLANKED_SHARE = 0.1
 
+Data = tuple[Sequence[Any], Sequence[Any]]
 
-def learn_tags(X: list[Any], y: list[Any]) -> tuple[dict[str, Any], list[Any]]:
-    """What `tagged` needs, and the sentences with the tags to train on."""
+
+def learn_tags(X: Sequence[Any], y: Sequence[Any]) -> tuple[dict[str, Any], Data]:
+    """What `tagged` needs, and the sentences with the tags to train on. Streamed data stay streamed."""
     if any(not isinstance(token, str) for tokens in X for token in tokens):
-        # Some sentences lose their fine tags, so that input with only coarse ones is parsed well too.
-        random, setup = Random(0), {"tagger": None, "reads_tags": True}
-        return setup, [[token[:2] for token in tokens] if random.random() < BLANKED_SHARE else tokens for tokens in X]
-    tags = [[tuple(arc[2:4]) for arc in arcs] for arcs in y]
-    kinds = {pair for pairs in tags for pair in pairs}
+        return {"tagger": None, "reads_tags": True}, derived(X, partial(blanked, X, y))
+    kinds = {tuple(arc[2:4]) for arcs in y for arc in arcs}
     if kinds <= {()}:
-        return {"tagger": None, "reads_tags": False}, X
+        return {"tagger": None, "reads_tags": False}, (X, y)
     if () in kinds:
         raise L2SError("some words of y have tags after their head and relation, and some have none")
-    if len(kinds) > MOST_TAG_PAIRS:
-        tags = [[(pair[0], BLANK) for pair in pairs] for pairs in tags]
-    training = [Guessed(words, guess) for words, guess in zip(X, jackknifed(X, tags), strict=True)]
-    return {"tagger": Model(pos, progress=False).fit(X, tags), "reads_tags": False}, training
+    kept = {pair: pair if len(kinds) <= MOST_TAG_PAIRS else (pair[0], BLANK) for pair in kinds}
+    data = derived(X, lambda: ((words, [kept[tuple(arc[2:4])] for arc in arcs]) for words, arcs in paired(X, y)))
+    tags = list(set(kept.values()))
+    guesses = array(
+        "H", map({tag: i for i, tag in enumerate(tags)}.__getitem__, chain.from_iterable(jackknifed(*data)))
+    )
+
+    def training() -> Iterator[tuple[Any, Any]]:
+        guessed = map(tags.__getitem__, guesses)
+        return ((Guessed(words, list(islice(guessed, len(words)))), arcs) for words, arcs in paired(X, y))
+
+    return {"tagger": Model(pos, progress=False).fit(*data), "reads_tags": False}, derived(X, training)
+
+
+def blanked(X: Sequence[Any], y: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    """Some sentences lose their fine tags, so that input with only coarse ones is parsed well too."""
+    random = Random(0)
+    for tokens, arcs in paired(X, y):
+        yield [token[:2] for token in tokens] if random.random() < BLANKED_SHARE else tokens, arcs
 
 
 class Guessed(list[str]):
@@ -40,17 +60,20 @@ class Guessed(list[str]):
         self.tags = tags
 
 
-def jackknifed(X: list[Any], tags: list[Any]) -> list[Any]:
+def jackknifed(X: Sequence[Any], tags: Sequence[Any]) -> Iterator[list[Any]]:
     """Tags with the mistakes of unseen text. Folds are contiguous, since one document's sentences share words."""
-    guessed = []
-    for fold in range(FOLDS):
-        start, end = fold * len(X) // FOLDS, (fold + 1) * len(X) // FOLDS
-        others = X[:start] + X[end:]
-        if start < end and any(others):
-            guessed += Model(pos, epochs=4, progress=False).fit(others, tags[:start] + tags[end:]).predict(X[start:end])
+    for number in range(FOLDS):
+        fold = range(number * len(X) // FOLDS, (number + 1) * len(X) // FOLDS)
+        others = derived(X, partial(outside, fold, X, tags))
+        if fold and any(others[0]):
+            tagger = Model(pos, epochs=4, progress=False).fit(*others)
+            yield from (tagger.predict([words])[0] for words in islice(X, fold.start, fold.stop))
         else:
-            guessed += tags[start:end]
-    return guessed
+            yield from islice(tags, fold.start, fold.stop)
+
+
+def outside(fold: range, X: Sequence[Any], tags: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    return (pair for item, pair in enumerate(paired(X, tags)) if item not in fold)
 
 
 def tagged(tokens: Any, setup: dict[str, Any]) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:

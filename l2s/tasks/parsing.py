@@ -9,6 +9,7 @@ from l2s import trees
 from l2s.algorithms import MaxViolation
 from l2s.errors import L2SError, located
 from l2s.features import Tokens
+from l2s.items import paired
 from l2s.learners import Linear
 from l2s.metrics import attachment_scores
 from l2s.search.search import Search
@@ -35,7 +36,7 @@ def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
     elsewhere: Counter[str] = Counter()
     lifts: Counter[tuple[str, str]] = Counter()  # by a lifted arc's label and its true head's
     learnable = set()  # those of them that a move down to a sibling has undone
-    for item, (words, arcs) in enumerate(zip(X, y, strict=True)):
+    for item, (words, arcs) in enumerate(paired(X, y)):
         with located(f"item {item}"):
             gold = gold_tree(words, arcs)
         for label, head, true_head in zip(gold.labels, gold.heads, gold.true_heads, strict=True):
@@ -52,8 +53,8 @@ def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
         hosts.clear()  # training would never come to choose one
     others = tuple(elsewhere or ["dep"])
     numbers = {label: number for number, label in enumerate([*at_root, *others], 1)}
-    tags, X = learn_tags(X, y)
-    return Setup({"root": tuple(at_root), "other": others, "hosts": hosts, "numbers": numbers, **tags}, X, y)
+    tags, (items, labels) = learn_tags(X, y)
+    return Setup({"root": tuple(at_root), "other": others, "hosts": hosts, "numbers": numbers, **tags}, items, labels)
 
 
 def gold_tree(words: Any, arcs: Any) -> Gold:

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from l2s.errors import L2SError
+from l2s.items import paired
 from l2s.learners import Linear
-from l2s.metrics import by_label, f_scores
+from l2s.metrics import Tally
 from l2s.search.search import Search
 from l2s.task import task
 from l2s.tasks.relation_features import Mention, Text
@@ -32,7 +33,7 @@ def constraints(X: list[Any], y: list[Labels] | None) -> dict[tuple[str, str], l
     if y is None:
         raise L2SError("the labels are missing: give y, with (types, relations) for each item")
     seen: dict[tuple[str, str], set[Link]] = {}
-    for item, ((_, mentions), (types, related)) in enumerate(zip(X, y, strict=True)):
+    for item, ((_, mentions), (types, related)) in enumerate(paired(X, y)):
         if fault := _fault(len(mentions), types, related):
             raise L2SError(f"item {item}: {fault}")
         for head, tail, kind in related:
@@ -58,10 +59,12 @@ def prepare(x: tuple[Sequence[str], Sequence[Mention]], y: Labels | None) -> Ite
 
 def relation_scores(gold: Sequence[Labels], predicted: Sequence[Labels]) -> dict[str, Any]:
     """Micro-averaged F1 of the mentions' types, and of the relations, which need the right type and direction."""
-    entities = [{(i, *each) for i, (types, _) in enumerate(y) for each in enumerate(types)} for y in (gold, predicted)]
-    links = [{(i, *each) for i, (_, related) in enumerate(y) for each in related} for y in (gold, predicted)]
-    (entity_f1, entity_table), (relation_f1, relation_table) = _compare(*entities), _compare(*links)
-    return {"entity_f1": entity_f1, "relation_f1": relation_f1, "entities": entity_table, "relations": relation_table}
+    entities, links = Tally(), Tally()
+    for truth, guess in paired(gold, predicted):
+        entities.add_sets(set(enumerate(truth[0])), set(enumerate(guess[0])))
+        links.add_sets(set(map(tuple, truth[1])), set(map(tuple, guess[1])))
+    scores = {"entity_f1": entities.overall()["f1"], "relation_f1": links.overall()["f1"]}
+    return {**scores, "entities": entities.by_label(), "relations": links.by_label()}
 
 
 @task(
@@ -114,12 +117,6 @@ def _context(first: int, second: int, types: list[str], found: list[Relation]) -
         features += [f"role={pair} {place} {role}" for _, role in ties[place]]
     features += [f"chain={one} {other}" for via, one in ties[0] for partner, other in ties[1] if via == partner]
     return [*features, f"found={min(len(found), 2)}"]
-
-
-def _compare(gold: set[Any], predicted: set[Any]) -> tuple[float, dict[Any, Any]]:
-    """The F1 and the table of two sets of tuples that each end in a label."""
-    sides = gold, predicted, gold & predicted
-    return f_scores(*map(len, sides))["f1"], by_label(*([each[-1] for each in side] for side in sides))
 
 
 def _fault(count: int, types: Sequence[str], related: Sequence[Relation]) -> str | None:

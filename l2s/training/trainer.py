@@ -1,14 +1,14 @@
 """All that a model has learned, and the passes that teach it more."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from random import Random
 from typing import Any
 
 from l2s.algorithms.base import Algorithm, Epoch, Outcome, Shelf
 from l2s.errors import L2SError, TaskError
-from l2s.items import listed
+from l2s.items import sequences
 from l2s.learners import Linear
 from l2s.learners.interface import Learner
 from l2s.search import audit
@@ -33,6 +33,13 @@ class Report:
     loss: float = 0.0
     advised: bool = False  # the reference had an opinion somewhere
     contested: bool = False  # some decision had more than one option
+    declared_loss: bool = False  # the function has called `search.loss`
+    traffic: int = 0  # bytes to and from workers
+
+    def plus(self, other: "Report") -> "Report":
+        return Report(
+            *(a or b if type(a) is bool else a + b for a, b in zip(astuple(self), astuple(other), strict=True))
+        )
 
     def add(self, outcome: Outcome) -> None:
         self.items += 1
@@ -59,12 +66,15 @@ class Trainer:
     def __post_init__(self) -> None:
         self.program = Program(self.task, self.setup, Heads(factory=partial(_new_head, self.task, self.learner)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Trainer.restore, (self.task, self.learner, self.state(resumable=True))
+
     @classmethod
     def start(cls, task: Task, learner: Linear, X: Any, y: Any) -> tuple["Trainer", Any, Any]:
         """A new trainer, once the task's `setup` has run, and the X and y to train it on."""
         setup = None
         if task.setup is not None:
-            X, y = listed(X, y)
+            X, y = sequences(X, y)
             if isinstance(setup := task.setup(X, y), Setup):
                 setup, X, y = setup
         return cls(task, learner, setup, took_y=y is not None), X, y
@@ -76,39 +86,56 @@ class Trainer:
         if self.lacks_labels(y):
             raise L2SError("the labels are missing: this model was trained on X and y, so give it y too")
 
-    def prepared(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[tuple[int, Any]]:
-        return ((item, self.task.examples(x, y, self.setup, item)) for item, (x, y) in enumerate(pairs))
+    def prepared(self, pairs: Iterable[tuple[int, tuple[Any, Any]]]) -> Iterator[tuple[int, Any]]:
+        return ((item, self.task.examples(x, y, self.setup, item)) for item, (x, y) in pairs)
 
-    def survey(self, items: Items) -> None:
-        """The reference pass: collect the actions before any update."""
-        waiting = [(item, examples) for item, examples in items if not self._survey(item, examples, item)]
-        for item, examples in waiting:
+    def survey(self, items: Items, partial: bool = False) -> int:
+        """The reference pass, which collects the actions before any update. Returns a fingerprint of what it met.
+
+        The items must name some action, unless they are `partial`: one share of the data.
+        """
+        fingerprint, waiting = 0, None
+        for item, examples in items:
+            if (digest := self._survey(item, examples, item)) is None:
+                waiting = waiting or Graph(self.program, examples, item)
+            fingerprint += digest or 0
+        if waiting is not None and not partial:
             try:
-                survey(Graph(self.program, examples, item))
+                survey(waiting)
             except NoActions as error:
                 raise TaskError(f"there is nothing to learn from: {error}. Were the labels left out?") from None
+        return fingerprint
 
     def surveyed(self, items: Items) -> Iterator[tuple[int, Any]]:
         """The items, each surveyed just before it is learned from: for data that passes only once."""
-        return ((item, examples) for item, examples in items if self._survey(item, examples, self.items_seen))
+        return (each for each in items if self._survey(*each, self.items_seen) is not None)
 
     def epoch(self, algorithm: Algorithm, seed: int, items: Items, shelf: Shelf) -> Report:
         """One pass over the items."""
-        epoch, report = Epoch(self.passes, Random(f"{seed} {self.passes}"), self.earlier, shelf), Report()
+        report = self.practise(algorithm, Random(f"{seed} {self.passes}"), items, shelf)
+        self.end_pass(algorithm)
+        return report
+
+    def practise(self, algorithm: Algorithm, random: Random, items: Items, shelf: Shelf) -> Report:
+        """Learn from the items, as all or part of a pass."""
+        epoch, report = Epoch(self.passes, random, self.earlier, shelf), Report()
         for item, examples in items:
             graph = Graph(self.program, examples, item, audit.is_due(self.items_seen, epoch.random))
             if graph.audited:
                 audit.check_repeats(Graph(self.program, examples, item, audited=True))
             report.add(algorithm.train(graph, epoch))
             self.items_seen += 1
-        self.passes += 1
         self.advised |= report.advised
-        if algorithm.memory:
-            self.earlier = [*self.earlier, self._heads(lambda each: each.snapshot())][-algorithm.memory :]
+        report.declared_loss = self.program.declared_loss
         return report
 
+    def end_pass(self, algorithm: Algorithm) -> None:
+        self.passes += 1
+        if algorithm.memory:
+            self.earlier = [*self.earlier, self._heads(lambda each: each.snapshot())][-algorithm.memory :]
+
     def has_learned(self) -> bool:
-        return any(learner.lessons for learner in self._learners())
+        return any(learner.lessons for learner in self.learners())
 
     def averaged(self) -> Program:
         """The task as it predicts now. It is cheap to make, and good until the next pass."""
@@ -120,7 +147,7 @@ class Trainer:
 
     def copy(self) -> "Trainer":
         copy = replace(self)
-        for head, learner in zip(self.program.heads, self._learners(), strict=True):
+        for head, learner in zip(self.program.heads, self.learners(), strict=True):
             copy._add(head.name, head.actions, learner.copy())
         return copy
 
@@ -149,19 +176,18 @@ class Trainer:
         declared = self.task.declared_actions(name) is not None
         self.program.heads.add(name, None if actions is None else Actions(actions, declared), learner)
 
-    def _survey(self, item: int, examples: Any, items_seen: int) -> bool:
-        """False if the item has no labels and comes before any action is known."""
+    def _survey(self, item: int, examples: Any, items_seen: int) -> int | None:
+        """The item's fingerprint, or None if it has no labels and comes before any action is known."""
         try:
-            survey(Graph(self.program, examples, item, items_seen < audit.FIRST_ITEMS))
+            return survey(Graph(self.program, examples, item, items_seen < audit.FIRST_ITEMS))
         except NoActions:
-            return False
-        return True
+            return None
 
-    def _learners(self) -> list[Learner]:
+    def learners(self) -> list[Learner]:
         return [head.scorer for head in self.program.heads if isinstance(head.scorer, Learner)]
 
     def _heads(self, scorer: Callable[[Learner], Any]) -> Heads:
-        pairs = zip(self.program.heads, self._learners(), strict=True)
+        pairs = zip(self.program.heads, self.learners(), strict=True)
         return Heads([(head.name, head.actions, scorer(learner)) for head, learner in pairs])
 
 

@@ -1,0 +1,16 @@
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Cursor: ...
+
+@final
+class Matrix:
+    def __new__(cls, matrix: Any) -> Matrix: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    def digests(self) -> NDArray[np.uint64]: ...

@@ -1,0 +1,10 @@
+"""scikit-learn estimators: the learner on its own, a sequence tagger, and any task."""
+
+from l2s.extras import needing
+
+with needing("sklearn"):
+    from l2s.integrations.sklearn.classifier import CostSensitiveClassifier
+    from l2s.integrations.sklearn.estimator import TaskEstimator
+    from l2s.integrations.sklearn.tagger import SequenceTagger
+
+__all__ = ["CostSensitiveClassifier", "SequenceTagger", "TaskEstimator"]

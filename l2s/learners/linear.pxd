@@ -1,0 +1,44 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.csrc cimport l2s_features, l2s_loss
+from l2s.features.example cimport Example
+from l2s.learners.interface cimport Decision, Learner, Scorer
+from l2s.learners.sums cimport AveragedSums, Sums
+from l2s.learners.weights cimport Weights
+
+
+@cython.final
+cdef class LinearScorer(Scorer):
+    cdef AveragedSums sums
+
+
+@cython.final
+cdef class LinearLearner(Learner):
+    cdef object settings
+    cdef l2s_loss loss
+    cdef float rate, margin, damping, admission
+    cdef Weights weights
+    cdef Sums sums
+    cdef Sums practice  # what steps are based on: `sums`, or with dropout a ThinnedSums
+    cdef LinearScorer average
+    # Costs are measured in the mean gap between the best and the next cost, so their unit does not matter.
+    cdef double gap_total
+    cdef float* buffer  # [3][room]
+    cdef Py_ssize_t room
+    cdef float* by_action  # [lanes]: one step's gradient
+    cdef float* pooled  # [lanes]: the gradient that has been pushed for `pending`
+    cdef Py_ssize_t lanes
+    cdef Example pending
+
+    # `learn` and `rehearse`, for callers that have released the GIL and have the learner to themselves.
+    cdef int study(self, Decision decision, const double* costs) except -1 nogil
+    cdef int practise(self, Decision decision, float* scores) except -1 nogil
+
+    cdef int make_room(self, Decision decision) except -1 nogil
+    cdef int fit_buffers(self, Decision decision) except -1 nogil
+    cdef double measure(self, const double* costs, Py_ssize_t size, double weight, float* regrets) noexcept nogil
+    cdef void spread(self, Decision decision, const float* gradient) noexcept nogil
+    cdef int step(self, Decision decision, const float* gradient) except -1 nogil
+    cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* slope) except -1 nogil
+    cdef l2s_features admitted(self, l2s_features features) noexcept nogil

@@ -1,0 +1,58 @@
+"""Running a trained task on new items, here or on workers."""
+
+from collections.abc import Iterable
+from itertools import chain, count
+from typing import Any
+
+from l2s.decoding.decoder import Decoder
+from l2s.decoding.greedy import greedy
+from l2s.search import audit
+from l2s.search.graph import Graph
+from l2s.search.search import Program
+from l2s.training.trainer import Trainer
+from l2s.workers import Shared
+
+LEAST_SHARE = 32
+"""Items for each worker. Fewer are not worth the trip."""
+
+
+class Predictor:
+    """A trainer's averaged weights. It is good until the trainer learns more, and threads may share it."""
+
+    def __init__(self, trainer: Trainer, program: Program) -> None:
+        self.trainer, self.program = trainer, program
+        self._searched = count()  # items, by which audits are due
+        self._shared: Shared | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.trainer.task, self.trainer.learner, self.trainer.state(resumable=False))
+
+    def outputs(self, X: Iterable[Any], decoder: Decoder | None, first: int = 0) -> list[Any]:
+        """The function's output for each item: greedily if there is no `decoder`. Messages count from `first`."""
+        if decoder is not None and decoder.beam != 1:
+            return [decoder.best(self.graph(x, item)) for item, x in enumerate(X, first)]
+        program, examples, setup = self.program, self.trainer.task.examples, self.trainer.setup
+        return [greedy(program, examples(x, None, setup, item), item) for item, x in enumerate(X, first)]
+
+    def shared_out(self, X: list[Any], decoder: Decoder | None, n_jobs: int) -> list[Any]:
+        """The same outputs, from `n_jobs` workers."""
+        if (shares := min(n_jobs, len(X) // LEAST_SHARE)) < 2:
+            return self.outputs(X, decoder)
+        self._shared = self._shared or Shared(Predictor(self.trainer, self.program))
+        cuts = [share * len(X) // shares for share in range(shares + 1)]
+        arguments = [(X[cuts[share] : cuts[share + 1]], decoder, cuts[share]) for share in range(shares)]
+        return list(chain.from_iterable(self._shared.map(_outputs, arguments, n_jobs)))
+
+    def graph(self, x: Any, item: int = 0) -> Graph:
+        searched = next(self._searched)
+        audited = searched < audit.FIRST_ITEMS or searched % audit.ONE_IN == 0
+        return Graph(self.program, self.trainer.task.examples(x, None, self.trainer.setup, item), item, audited)
+
+
+def _restored(*arguments: Any) -> Predictor:
+    trainer = Trainer.restore(*arguments)
+    return Predictor(trainer, trainer.averaged())
+
+
+def _outputs(predictor: Predictor, arguments: Any) -> list[Any]:
+    return predictor.outputs(*arguments)

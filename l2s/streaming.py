@@ -1,0 +1,117 @@
+"""Data that are read anew at each pass, since they may not fit in memory."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from operator import itemgetter
+from random import Random
+from typing import Any
+
+from l2s.errors import L2SError
+
+Pairs = Iterator[tuple[Any, Any]]
+Numbered = tuple[int, tuple[Any, Any]]
+
+WINDOW_ITEMS = 4_096
+WINDOW_TOKENS = 100_000
+"""What is held of a stream at one time, by whichever is reached first."""
+
+
+class Stream:
+    """Pairs (x, y) that `read` gives again for each pass. `begun` is a first pass that is under way."""
+
+    def __init__(self, read: Callable[[], Iterable[tuple[Any, Any]]], begun: Pairs | None = None) -> None:
+        self._read, self._begun = read, begun
+        self.size: int | None = None  # known once a pass has ended
+
+    def __iter__(self) -> Pairs:
+        pairs, self._begun, size = self._begun or self._read(), None, 0
+        for pair in pairs:
+            size += 1
+            yield pair
+        if self.size not in (None, size):
+            raise L2SError(
+                f"the data had {self.size:,} items on one pass and {size:,} on the next; "
+                "a source must give the same items each time, so pass list(X) if it cannot"
+            )
+        self.size = size
+
+    @property
+    def X(self) -> "Side":
+        return Side(self, 0)
+
+    @property
+    def y(self) -> "Side":
+        return Side(self, 1)
+
+
+class Side(Sequence[Any]):
+    """A stream's X or y. Iterating reads it again; indexing, as a task's `setup` may do, reads it into memory."""
+
+    def __init__(self, stream: Stream, side: int) -> None:
+        self.stream, self.side = stream, side
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(itemgetter(self.side), self.stream)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self.stream) if self.stream.size is None else self.stream.size
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._held[index]
+
+    @cached_property
+    def _held(self) -> list[Any]:
+        return list(iter(self))
+
+
+def derived(X: Sequence[Any], read: Callable[[], Iterable[tuple[Any, Any]]]) -> tuple[Sequence[Any], Sequence[Any]]:
+    """The X and y of the pairs that `read` makes from X: in memory if that is, and else streamed."""
+    stream = Stream(read)
+    return (stream.X, stream.y) if isinstance(X, Side) else unzipped(stream)
+
+
+def length(x: object) -> int:
+    """An item's tokens, as far as they can be told."""
+    return len(x) if isinstance(x, list | tuple) else 1
+
+
+def window(pairs: Iterator[Numbered], scale: float = 1) -> list[Numbered]:
+    """The next pairs: as many as `scale` windows hold."""
+    held, tokens = [], 0
+    for pair in pairs:
+        held.append(pair)
+        tokens += length(pair[1][0])
+        if len(held) >= scale * WINDOW_ITEMS or tokens >= scale * WINDOW_TOKENS:
+            break
+    return held
+
+
+def gathered(read: Callable[[], Pairs], scale: float = 1) -> tuple[Sequence[Any], Sequence[Any]]:
+    """The X and y of what `read` gives: in memory if they fit in `scale` windows, and else streamed."""
+    numbered = enumerate(pairs := read())
+    first = [pair for _, pair in window(numbered, scale)]
+    if (following := next(pairs, None)) is None:
+        return unzipped(first)
+    stream = Stream(read, begun=_ahead([*first, following], pairs))
+    return stream.X, stream.y
+
+
+def _ahead(first: list[tuple[Any, Any]], rest: Pairs) -> Pairs:
+    yield from first
+    del first
+    yield from rest
+
+
+def unzipped(pairs: Iterable[tuple[Any, Any]]) -> tuple[list[Any], list[Any]]:
+    held = list(pairs)
+    return [x for x, _ in held], [y for _, y in held]
+
+
+def shuffled(pairs: Pairs, random: Random) -> Iterator[Numbered]:
+    """Each pair with its number, drawn at random from a window that slides over them."""
+    held = window(numbered := enumerate(pairs))
+    for pair in numbered:
+        place = random.randrange(len(held))
+        yield held[place]
+        held[place] = pair
+    yield from random.sample(held, len(held))

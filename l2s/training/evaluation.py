@@ -1,0 +1,70 @@
+"""Scoring a trained task on labelled items."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from l2s.decoding.decoder import Decoder
+from l2s.errors import L2SError
+from l2s.items import paired
+from l2s.search.audit import FIRST_ITEMS
+from l2s.search.graph import Graph
+from l2s.search.policies import LEARNED, Scripted
+from l2s.search.search import Program
+from l2s.search.walks import Path
+from l2s.streaming import Side, derived
+from l2s.training.trainer import Report, Trainer
+
+
+class Evaluation:
+    """Labelled items to score on."""
+
+    def __init__(self, trainer: Trainer, X: Sequence[Any], y: Sequence[Any] | None, decoder: Decoder) -> None:
+        if not isinstance(X, Side) and not X:
+            raise L2SError("there are no items to evaluate on")
+        trainer.require_labels(y)
+        self.trainer, self.decoder, self.X, self.y = trainer, decoder, X, y
+        self._held: list[tuple[Any, Any, Any]] | None = None
+
+    def hold(self) -> "Evaluation":
+        """Prepare the items now, and once for all scorings, unless they are streamed."""
+        self._held = None if isinstance(self.X, Side) else list(self._prepared())
+        return self
+
+    def scores(self, program: Program) -> dict[str, Any]:
+        """The mean loss, and the task's own metrics."""
+        losses: list[float] = []
+        gold, outputs = derived(self.X, partial(self._results, program, losses))
+        metrics = self.trainer.task.scores(gold, outputs)
+        len(outputs)  # a stream is run to its end, even if no metric has done so
+        return {"loss": losses[0], **metrics}
+
+    def _prepared(self) -> Iterable[tuple[Any, Any, Any]]:
+        """Each item's gold output, its examples, and those for a search: labels could sway what that merges."""
+        prepare, setup = self.trainer.task.examples, self.trainer.setup
+        for item, (x, y) in enumerate(paired(self.X, self.y)):
+            examples = prepare(x, y, setup, item)
+            unlabelled = examples if self.decoder.beam == 1 or y is None else prepare(x, None, setup, item)
+            yield x if self.y is None else y, examples, unlabelled
+
+    def _results(self, program: Program, losses: list[float]) -> Iterator[tuple[Any, Any]]:
+        """Each gold output with the predicted one. At the end, the mean loss is added to `losses`."""
+        report, agreed = Report(), True
+        program = Program(self.trainer.task, program.setup, program.heads)  # which has declared no loss yet
+        for item, (gold, examples, unlabelled) in enumerate(self._held or self._prepared()):
+            policy = LEARNED
+            if self.decoder.beam != 1:
+                graph = Graph(program, unlabelled, item, item < FIRST_ITEMS)
+                policy = Scripted(next(self.decoder.paths(graph))[1], LEARNED)
+            report.add(path := Path(Graph(program, examples, item), policy))
+            if agreed and not program.declared_loss:
+                agreed = all(not node.advised or node.likes(path.options[node.step]) for node in path.nodes)
+            yield gold, path.output
+        if report.decisions and self.trainer.advised and not report.advised:
+            raise L2SError("the labels are missing: no decision had an oracle, though in training they did")
+        # A task may declare only its mistakes, so silence means no loss only if there were none.
+        known = program.declared_loss or agreed
+        if not known and self.trainer.task.metrics is None:
+            raise L2SError("there is nothing to score: the task never calls `search.loss`, and has no `metrics`")
+        losses.append(report.loss / report.items if known else math.nan)

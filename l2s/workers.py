@@ -1,0 +1,132 @@
+"""Jobs on joblib's workers, which keep a copy of a model from one job to the next.
+
+joblib does not say which worker gets a job. So a job carries only the model's latest changes, and a worker that
+has nothing to apply them to asks for the whole.
+"""
+
+import os
+import pickle
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from l2s.errors import L2SError
+
+CRASHES = 3
+"""How often one round of jobs may lose its workers."""
+
+SMALL_CHANGES = 200_000
+"""Up to so many bytes of earlier changes go along with the latest, for a worker that had no job in a short round."""
+
+MODELS_KEPT = 2
+"""By each worker. The one that was used longest ago goes first."""
+
+
+def require_jobs(n_jobs: object) -> None:
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or not 0 < abs(int(n_jobs)) <= 4096:
+        raise L2SError(f"n_jobs is {n_jobs!r}; it must be a number of workers up to 4,096, or -1 for one per core")
+
+
+def count_jobs(n_jobs: int) -> int:
+    require_jobs(n_jobs)
+    if n_jobs > 0:
+        return int(n_jobs)
+    import joblib
+
+    return int(joblib.effective_n_jobs(n_jobs))
+
+
+class Briefing(NamedTuple):
+    """What a job knows of the shared object."""
+
+    token: str
+    version: int
+    changes: tuple[bytes, ...]  # those that led to this version, the latest last
+    whole: bytes | None
+
+
+class Shared:
+    """An object that the workers keep copies of. It changes only through `update`, which calls its `absorb`."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.traffic = 0  # bytes, both ways
+        self._briefing, self._sent = Briefing(os.urandom(16).hex(), 0, (), None), False
+
+    def update(self, change: Any) -> None:
+        self.value.absorb(change)
+        token, version, earlier, _ = self._briefing
+        while sum(map(len, earlier)) > SMALL_CHANGES:
+            earlier = earlier[1:]
+        self._briefing = Briefing(token, version + 1, (*earlier, pickled(change)), None)
+
+    def map(self, job: Callable[[Any, Any], Any], arguments: Sequence[Any], n_jobs: int) -> list[Any]:
+        """`job(copy, argument)` for each argument. A job may be run again, so it must leave the copy as it is."""
+        import joblib
+
+        briefing, crashes = self._briefing if self._sent else self._whole(), 0
+        payloads, results = [pickled((job, each)) for each in arguments], dict[int, bytes]()
+        while waiting := [i for i in range(len(payloads)) if i not in results]:
+            self.traffic += sum(
+                len(payloads[i]) + sum(map(len, [*briefing.changes, briefing.whole or b""])) for i in waiting
+            )
+            try:
+                calls = [joblib.delayed(_serve)(briefing, payloads[i]) for i in waiting]
+                answers = joblib.Parallel(n_jobs, batch_size=1)(calls)
+                results |= {i: answer for i, answer in zip(waiting, answers, strict=True) if answer is not None}
+            except BrokenExecutor as error:
+                if (crashes := crashes + 1) == CRASHES:
+                    raise L2SError(f"a worker died {CRASHES} times in a row; is memory short? Lower n_jobs") from error
+            if len(results) < len(payloads) and briefing.whole is None:
+                briefing = self._whole()
+        self._sent = True
+        self.traffic += sum(map(len, results.values()))
+        return [pickle.loads(results[i]) for i in range(len(payloads))]
+
+    def release(self, n_jobs: int) -> None:
+        """Let the workers that this reaches free their copies."""
+        import joblib
+
+        joblib.Parallel(n_jobs, batch_size=1)([joblib.delayed(_forget)(self._briefing.token)] * 4 * n_jobs)
+
+    def _whole(self) -> Briefing:
+        return self._briefing._replace(changes=(), whole=pickled(self.value))
+
+
+def pickled(value: Any) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except (TypeError, pickle.PicklingError) as error:
+        raise L2SError(f"workers need a task, items and outputs that pickle, but: {error}; use n_jobs=1") from error
+
+
+# The rest runs in a worker.
+_copies: dict[str, tuple[int, Any]] = {}
+_lock = threading.Lock()
+
+
+def _serve(briefing: Briefing, payload: bytes) -> bytes | None:
+    """The job's result, or None if this worker needs the whole object."""
+    with _lock:
+        version, value = _copies.pop(briefing.token, (0, None))
+        if value is not None and 0 <= (behind := briefing.version - version) <= len(briefing.changes):
+            for change in briefing.changes[len(briefing.changes) - behind :]:
+                value.absorb(pickle.loads(change))
+        elif briefing.whole is None:
+            return None
+        else:
+            value = pickle.loads(briefing.whole)
+        _copies[briefing.token] = briefing.version, value
+        for token in list(_copies)[:-MODELS_KEPT]:
+            del _copies[token]
+    job, argument = pickle.loads(payload)
+    return pickled(job(value, argument))
+
+
+def _forget(token: str) -> None:
+    with _lock:
+        _copies.pop(token, None)

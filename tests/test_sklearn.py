@@ -1,0 +1,159 @@
+import sys
+import threading
+
+import joblib
+import numpy as np
+import pytest
+from scipy import sparse
+from toys import classify, sentences, tag
+
+import l2s
+
+pytest.importorskip("sklearn")
+from sklearn.base import clone
+from sklearn.datasets import load_digits, load_wine, make_classification
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from l2s.integrations.sklearn import CostSensitiveClassifier, SequenceTagger, TaskEstimator
+
+
+def dicts(X):
+    return [[{"w": word, "long": len(word) > 3, "size": len(word) / 4} for word in words] for words in X]
+
+
+def noisy(count):
+    X, y = make_classification(2 * count, 12, n_informative=8, n_classes=4, n_clusters_per_class=1, random_state=0)
+    return X[:count], y[:count], X[count:], y[count:]
+
+
+@parametrize_with_checks([CostSensitiveClassifier()])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("load", [load_digits, load_wine])
+def test_unscaled_data_do_about_as_well_as_logistic_regression_on_scaled(load):
+    X, y = load(return_X_y=True)
+    judge = cross_val_score(make_pipeline(StandardScaler(), LogisticRegression()), X, y, cv=3).mean()
+    assert cross_val_score(CostSensitiveClassifier(), X, y, cv=3).mean() > judge - 0.03
+
+
+def test_it_is_the_learner_of_a_task():
+    X, y, X_test, _ = noisy(200)
+    task = l2s.task(history=0, actions=range(4))(classify.function)
+    model = l2s.Model(task, "exactimitation").partial_fit(zip(X, y, strict=True))
+    expected = [list(model.trace((x, None))[0].scores.values()) for x in X_test[:20]]
+    found = CostSensitiveClassifier().partial_fit(X, y, classes=range(4)).decision_function(X_test[:20])
+    np.testing.assert_allclose(found, expected, atol=0.05)
+
+
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array, np.asfortranarray])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+def test_the_form_and_order_of_X_do_not_matter(form, dtype):
+    X, y = (each[:200] for each in load_digits(return_X_y=True))
+    expected = CostSensitiveClassifier(epochs=2).fit(X, y).decision_function(X)
+    other = CostSensitiveClassifier(epochs=2).fit(form(X[::-1].astype(dtype)), y[::-1])
+    np.testing.assert_array_equal(other.decision_function(form(X.astype(dtype))), expected)
+
+
+@pytest.mark.parametrize("distinct", [False, True])
+def test_it_seeks_the_least_expected_cost(distinct):
+    rng = np.random.default_rng(0)
+    X, alarm = rng.normal(size=(3000, 1)) if distinct else np.ones((3000, 1)), rng.random(3000) < 0.2
+    costs = np.where(alarm[:, None], [20, 0], [0, 1])
+    by_row, by_class = CostSensitiveClassifier().fit(X, costs), CostSensitiveClassifier(class_costs=[[0, 1], [20, 0]])
+    assert by_row.predict(X).mean() > 0.99 and by_class.fit(X, alarm).predict(X).mean() > 0.99
+    assert by_row.score(X, costs) == pytest.approx(-costs[np.arange(3000), by_row.predict(X)].mean())
+    assert CostSensitiveClassifier().fit(X, alarm).predict(X).mean() < 0.01
+    assert CostSensitiveClassifier().fit(X, alarm, sample_weight=1e-9 + 2e-8 * alarm).predict(X).mean() > 0.99
+    hedged = np.where(rng.random((3000, 1)) < 0.5, [0, 4, 10], [10, 4, 0])
+    assert (CostSensitiveClassifier().fit(X, hedged).predict(X) == 1).mean() > 0.95
+
+
+@pytest.mark.parametrize("online", [False, True])
+def test_probabilities_are_calibrated(online):
+    X, y, X_test, y_test = noisy(4000)
+    model = CostSensitiveClassifier()
+    for start in range(0, 4000, 100 if online else 4000):
+        model.partial_fit(X[start : start + 100], y[start : start + 100], range(4)) if online else model.fit(X, y)
+    found, judge = model.predict_proba(X_test), LogisticRegression().fit(X, y).predict_proba(X_test)
+    assert log_loss(y_test, found) < 1.15 * log_loss(y_test, judge)
+    assert found.max(axis=1).mean() == pytest.approx(model.score(X_test, y_test), abs=0.04)
+
+
+def test_mistakes_are_named():
+    X, y, _, _ = noisy(30)
+    with pytest.raises(l2s.L2SError, match="one-hot"):
+        CostSensitiveClassifier().fit(X, np.eye(4)[y])
+    with pytest.raises(l2s.L2SError, match="not among the classes"):
+        CostSensitiveClassifier().partial_fit(X, y, classes=[0, 1])
+    with pytest.raises(l2s.L2SError, match="class_costs has the shape"):
+        CostSensitiveClassifier(class_costs=np.ones((3, 3))).fit(X, y)
+    broken = sparse.csr_matrix(X)
+    broken.indptr[5] = 10**6
+    with pytest.raises(l2s.L2SError, match="malformed"):
+        CostSensitiveClassifier().fit(broken, y)
+
+
+def test_other_threads_run_during_a_batch():
+    X, y, _, _ = noisy(20_000)
+    model, inside = CostSensitiveClassifier().partial_fit(X[:9], y[:9], range(4)), []
+    worker, interval = threading.Thread(target=model.partial_fit, args=(X, y)), sys.getswitchinterval()
+    sys.setswitchinterval(100)  # so this thread runs only where the other lets go of the GIL
+    try:
+        worker.start()
+        while worker.is_alive():
+            inside.append(getattr(sys._current_frames().get(worker.ident), "f_code", None))
+            worker.join(1e-4)
+    finally:
+        sys.setswitchinterval(interval)
+    assert "_learn" in [code.co_name for code in inside if code]
+
+
+def test_threads_may_predict_while_another_learns():
+    X, y, X_test, y_test = noisy(2000)
+    model = CostSensitiveClassifier().fit(X, y)
+    calls = [joblib.delayed(model.score)(X_test, y_test), joblib.delayed(model.partial_fit)(X, y)] * 20
+    assert min(joblib.Parallel(4, backend="threading")(calls)[::2]) > 0.6
+
+
+@pytest.mark.parametrize("kind", ["classifier", "tagger", "task"])
+def test_pipeline_grid_search_clone_and_dump(kind, tmp_path):
+    X, y = load_wine(return_X_y=True) if kind == "classifier" else sentences(60)
+    estimator = {"classifier": CostSensitiveClassifier(), "tagger": SequenceTagger(), "task": TaskEstimator(tag)}[kind]
+    pipeline = make_pipeline(FunctionTransformer(dicts if kind == "tagger" else None), clone(estimator))
+    search = GridSearchCV(pipeline, {f"{pipeline.steps[1][0]}__epochs": [1, 8]}, cv=2, error_score="raise").fit(X, y)
+    assert search.score(X, y) > (-0.01 if kind == "task" else 0.95)
+    joblib.dump(search, tmp_path / "search")
+    assert list(joblib.load(tmp_path / "search").predict(X)) == list(search.predict(X))
+    with pytest.raises(NotFittedError):
+        estimator.predict(X)
+
+
+@pytest.mark.parametrize("settings", [{}, {"algorithm": "crf"}, {"beam": 4}, {"history": 2}])
+def test_the_tagger(settings):
+    X, y = sentences(80)
+    tagger, X = SequenceTagger(**settings).fit(dicts(X), y), [*dicts(X), []]
+    assert tagger.predict(X) == [*y, []] and sorted(tagger.classes_) == ["DET", "NOUN", "VERB"]
+    for tags, marginals in zip([*y, []], tagger.predict_marginals(X), strict=True):
+        assert [max(each, key=each.get) for each in marginals] == tags
+        assert [sum(each.values()) for each in marginals] == pytest.approx([1] * len(tags))
+
+
+def test_the_tagger_takes_crfsuites_arguments_and_says_that_they_do_nothing():
+    X, y = sentences(30)
+    with pytest.warns(UserWarning, match="algorithm, c1, max_iterations"):
+        assert SequenceTagger(algorithm="lbfgs", c1=0.1, max_iterations=100).fit(dicts(X), y).score(dicts(X), y) == 1
+
+
+def test_a_task_is_scored_by_the_metric_that_is_named():
+    X, y = sentences(30)
+    assert TaskEstimator(l2s.tasks.pos, metric="accuracy").fit(X, y).score(X, y) == 1
+    with pytest.raises(l2s.L2SError, match="loss, accuracy"):
+        TaskEstimator(l2s.tasks.pos, metric="f1").fit(X, y).score(X, y)
