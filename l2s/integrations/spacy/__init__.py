@@ -1,0 +1,5 @@
+"""An l2s model as the spaCy component "l2s". docs/spacy.md describes it."""
+
+from l2s.integrations.spacy.component import Component, make_component
+
+__all__ = ["Component", "make_component"]

@@ -1,0 +1,66 @@
+"""Which annotations a model reads and sets."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from l2s import tasks
+from l2s.errors import L2SError
+from l2s.extras import needing
+from l2s.model import Model
+from l2s.tasks.parser_tags import BLANK
+from l2s.validation import require_choice
+
+with needing("spacy"):
+    from spacy.parts_of_speech import IDS as UNIVERSAL  # type: ignore[import-not-found]
+
+UPOS = frozenset(UNIVERSAL)
+"""What Token.pos_ takes."""
+
+WIDTHS = {"pos": 1, "tag": 1, "ents": 1, "tree": 2, None: 1}
+"""How many values of a word's output each field takes. None passes one over."""
+
+Fields = Sequence[str | None]
+
+
+def named(option: str, value: str | Fields | None, choices: Collection[Any]) -> Fields | None:
+    """An option that is one name or a list of them, as a list."""
+    if value is None:
+        return None
+    names = [value] if isinstance(value, str) else list(value)
+    for name in names:
+        if name is not None or None not in choices:
+            require_choice(option, name, list(filter(None, choices)))
+    return names
+
+
+def set_by(model: Model) -> Fields:
+    """The fields in the output of a bundled task."""
+    if model.task is tasks.pos:
+        return ["tag"] if model.notes.get("column") == "xpos" else _tag_fields(model)
+    if model.task is tasks.ner:
+        return ["ents"]
+    if model.task is tasks.parse:
+        return ["tree", *(_tag_fields(model.setup["tagger"]) if model.setup["tagger"] else ())]
+    raise L2SError(
+        f"it is not known what the task {model.task.name!r} predicts; if it gives one output for each word, "
+        'add "sets" to the config, as "pos", "tag", "ents" or "tree"'
+    )
+
+
+def read_by(model: Model) -> Fields:
+    """The tags that follow the word in each token of a model's input."""
+    return ["pos", "tag"] if model.task is tasks.parse and model.setup["reads_tags"] else []
+
+
+def is_blank(tag: Any) -> bool:
+    return tag in (BLANK, "", None)
+
+
+def _tag_fields(tagger: Model) -> Fields:
+    """A tagger's actions are tags, or pairs of a tag and a fine tag. If both need `tag`, the fine one has it."""
+    actions = [action for head in tagger._trained().program.heads for action in head.actions or ()]
+    pairs = [(*action, BLANK) if isinstance(action, tuple) else (action, BLANK) for action in actions]
+    universal = all(pair[0] in UPOS or is_blank(pair[0]) for pair in pairs)
+    if all(is_blank(pair[1]) for pair in pairs):
+        return ["pos" if universal else "tag"]
+    return ["pos" if universal else None, "tag"]
