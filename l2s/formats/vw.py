@@ -1,0 +1,94 @@
+"""Vowpal Wabbit's text format: one example a line and empty lines between sequences, read and written without loss."""
+
+import re
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from l2s.errors import FormatError
+from l2s.features import Example
+from l2s.formats import streams, vw_lines
+from l2s.formats.streams import StrPath
+from l2s.formats.vw_labels import Head, Heads, Label
+from l2s.validation import require_integer
+
+__all__ = ["LONGEST", "Label", "Sentence", "read", "write"]
+
+LONGEST = 100_000
+"""Lines in one sequence."""
+
+UNBROKEN_CURE = "put an empty line after each sequence or, if each line stands alone, use the task `classify`"
+_WRITABLE = re.compile(r"(?!')[^\s|:]+", re.ASCII)
+
+
+class Sentence:
+    """Consecutive lines, and the empty ones after them. Its features are hashed only when they are asked for."""
+
+    __slots__ = ("_heads", "_line", "_separator", "_source", "_values", "words")
+
+    def __init__(self, lines: list[str], heads: list[Head], separator: str, source: str, line: int) -> None:
+        self.words = lines
+        """The lines as they were read, which take the place of other formats' words."""
+        self._heads, self._separator, self._source, self._line = heads, separator, source, line
+        self._values: Sequence[str] | None = None
+
+    def labels(self) -> list[Label]:
+        """Each line's label, as it was read."""
+        return [head.label for head in self._heads]
+
+    def examples(self, labels: Iterable[Any] | None = None, named: bool = False) -> list[Example]:
+        """An `Example` for each line, with its `Label` or one of `labels`. If `named`, traces name its features."""
+        labels = self.labels() if labels is None else self._one_each(labels)
+        return vw_lines.examples(self.words, labels, named, self._source, self._line)
+
+    def fill(self, values: Sequence[str]) -> None:
+        """Put a value in place of each line's label or list of labels. Weights and tags stay."""
+        values = self._one_each(values)
+        if not all(map(_WRITABLE.fullmatch, set(values))):
+            bad = next(i for i, value in enumerate(values) if not _WRITABLE.fullmatch(value))
+            raise FormatError(
+                f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as a label; "
+                "it must not be empty, begin with ', or hold a space, a colon or a bar"
+            )
+        self._values = values
+
+    def where(self, word_index: int = 0) -> str:
+        """The place of a line, counted from 0, as `file:line`."""
+        return f"{self._source}:{self._line + word_index}"
+
+    def __str__(self) -> str:
+        if self._values is None:
+            return "".join(self.words) + self._separator
+        return vw_lines.relabelled(self.words, self._heads, self._values) + self._separator
+
+    def __repr__(self) -> str:
+        return f"<Sentence at {self.where()}: {len(self.words)} lines>"
+
+    def _one_each(self, values: Iterable[Any]) -> list[Any]:
+        if len(values := list(values)) != len(self.words):
+            raise FormatError(f"{self.where()}: {len(values)} values for {len(self.words)} lines; give one for each")
+        return values
+
+
+def read(
+    path: StrPath, encoding: str | None = None, size: int | None = None, costs: bool = False
+) -> Iterator[Sentence]:
+    """Stream the sequences of a file, or pieces of them of at most `size` lines. Empty lines alone have no words.
+
+    With `costs`, the file is cost-sensitive from its start, so `1 2` lists two labels and is no label and weight.
+    """
+    if size is not None:
+        require_integer("size", size, 1)
+    source, known, line = streams.display_name(path), Heads(costs), 1
+    for lines, blank in vw_lines.runs(streams.lines(path, encoding), size or LONGEST + 1):
+        heads = vw_lines.heads(lines, known, source, line)
+        if size is None and len(lines) > LONGEST:
+            raise FormatError(f"{source}:{line}: over {LONGEST:,} lines follow with no empty line; {UNBROKEN_CURE}")
+        yield Sentence(lines, heads, "".join(blank), source, line)
+        line += len(lines) + len(blank)
+
+
+def write(path: StrPath, sentences: Iterable[Sentence], encoding: str | None = None) -> None:
+    """Write sentences, each with the empty lines that it had. They may be streaming from the same file."""
+    with streams.writing(path, encoding) as stream:
+        stream.writelines(map(str, sentences))
