@@ -14,7 +14,7 @@ C_SOURCES = {
 # Plain Python, which runs uncompiled too.
 COMPILED_TASKS = [
     Path(f"l2s/tasks/{name}.py")
-    for name in ("tagging", "entities", "parsing", "transitions", "parser_features", "parser_tags")
+    for name in ("tagging", "labelling", "entities", "parsing", "transitions", "parser_features", "parser_tags")
 ]
 # No fused multiply-adds: one seed must give one model on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fno-plt"]
