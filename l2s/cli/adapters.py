@@ -24,12 +24,21 @@ class Adapter(ABC):
 
     layout: Layout
     options: ClassVar[tuple[str, ...]] = ()  # the fields of the layout that it obeys
+    ready_made: ClassVar[bool] = False  # its items are examples that carry their labels, and not words
 
     @abstractmethod
     def read(self, path: StrPath, encoding: str | None) -> Iterator[Any]: ...
 
+    def read_input(self, path: StrPath, encoding: str | None) -> Iterator[Any]:
+        """The same file, cut as is best for prediction."""
+        return self.read(path, encoding)
+
     def item(self, sentence: Any) -> Any:
         return sentence.words
+
+    def explained(self, sentence: Any) -> tuple[str, Any]:
+        """The title of a sentence's trace, and the item to trace."""
+        return " ".join(sentence.words), self.item(sentence)
 
     @abstractmethod
     def labels(self, sentence: Any) -> Any: ...
@@ -40,6 +49,14 @@ class Adapter(ABC):
 
     def review(self, first: Any, y: list[Any]) -> None:  # noqa: B027
         """Look for a mistake that shows only in all of a file's labels together."""
+
+    def found(self) -> Layout:
+        """The layout, with what the labels so far have shown of it."""
+        return self.layout
+
+    def algorithm(self) -> str | None:
+        """An algorithm that suits the labels so far better than the task's default."""
+        return None
 
 
 class Conllu(Adapter):

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 import l2s
-from l2s.algorithms import ALGORITHMS
+from l2s.algorithms import ALGORITHMS, as_algorithm
 from l2s.cli import corpus, demo, report, tasks
 from l2s.cli.adapters import as_tags
 from l2s.cli.layout import Layout, given
-from l2s.cli.routes import FORMATS, Router
+from l2s.cli.routes import FORMATS, Router, task_for
 from l2s.decoding.decoder import Width, require_width
 from l2s.formats.streams import writing
 from l2s.tracing import picture, table
@@ -79,16 +79,19 @@ def train(
     encoding: str | None,
     **options: Any,
 ) -> None:
-    """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations or FILE.py:FUNCTION."""
-    model = l2s.Model(tasks.named(task), algorithm, epochs, seed, progress=True, beam=beam)
+    """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations, sequence, classify or FILE.py:FUNCTION."""
+    chosen = task_for(tasks.named(task), train_path, options["format"])
+    model = l2s.Model(chosen, algorithm, epochs, seed, progress=True, beam=beam)
     if not os.path.isdir(os.path.dirname(output) or ".") or os.path.isdir(output):
         raise l2s.L2SError(f"cannot save the model as {output}: name a file in a folder that exists")
-    if not model.task.bundled and model.task.prepare is None:
-        raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
     adapter = Router(model.task, Layout(), given(options)).for_labelled(train_path)
-    router = Router(model.task, adapter.layout, given(options))
+    if not model.task.bundled and model.task.prepare is None and not adapter.ready_made:
+        raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
     X, y = corpus.labelled(adapter, train_path, encoding)
-    model.notes.update(adapter.layout.notes())
+    router = Router(model.task, adapter.found(), given(options))
+    model.notes.update(adapter.found().notes())
+    if algorithm is None and beam in (None, 1):
+        model.algorithm = as_algorithm(adapter.algorithm() or model.algorithm)
     model.fit(X, y, dev=None if dev is None else corpus.labelled(router.for_labelled(dev), dev, encoding))
     if not model.task.bundled:
         _own_tags(model, X[:1])

@@ -28,7 +28,7 @@ def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> tu
 
 def annotated(model: Model, adapter: Adapter, path: StrPath, encoding: str | None = None) -> Iterator[str]:
     """The text of each batch of sentences, with the model's predictions."""
-    sentences = adapter.read(path, encoding)
+    sentences = adapter.read_input(path, encoding)
     while batch := list(islice(sentences, BATCH)):
         outputs = iter(model.predict([adapter.item(sentence) for sentence in batch if sentence.words]))
         for sentence in batch:
@@ -46,5 +46,5 @@ def traced(model: Model, adapter: Adapter, path: StrPath, encoding: str | None, 
         adapter.review(sentences[0], y)
     except FormatError:
         y = [None] * len(sentences)
-    pairs = zip(sentences, y, strict=True)
-    return [(" ".join(each.words), model.trace(adapter.item(each), labels)) for each, labels in pairs]
+    pairs = zip(map(adapter.explained, sentences), y, strict=True)
+    return [(title, model.trace(item, labels)) for (title, item), labels in pairs]

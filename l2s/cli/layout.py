@@ -16,6 +16,7 @@ class Layout:
     word_column: int = 1
     tag_column: int | None = None  # None is the last
     gold_tags: bool = False
+    costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 
     @classmethod
     def of(cls, model: Model) -> "Layout":
