@@ -22,7 +22,7 @@ lint: build
 
 bench: build
 	$(BIN)/pip install -q -e '.[bench]'
-	for name in tagging entities parsing relations search active curves vw_files; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in tagging entities parsing relations search active curves embedding vw_files scaling vw_files; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf .venv build *.egg-info

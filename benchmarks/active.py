@@ -1,14 +1,10 @@
 """Active against full roll-outs, on the plain Python parser, which promises nothing."""
 
-import sys
-from pathlib import Path
-
-from common import corpus, describe_machine, table, timed
+from common import corpus, describe_machine, example, table, timed
 
 import l2s
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
-import own_parser
+own_parser = example("own_parser")
 
 LONGEST, EPOCHS = 40, 3
 

@@ -1,6 +1,7 @@
 """What the benchmarks share: the corpora, the clock, the peers' features and the report."""
 
 import gc
+import importlib
 import os
 import platform
 import re
@@ -11,9 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from l2s import datasets
-from l2s.formats import conllu
+from l2s.formats import columns, conllu
 
 REPEATS = int(os.environ.get("L2S_REPEATS", 3))
+ROOT = Path(__file__).parent.parent
+sys.path.append(str(ROOT / "examples"))
 
 
 def corpus(name, split, suffix="conllu"):
@@ -29,6 +32,16 @@ def treebank(name, split):
 def tagged(name, split, column="upos"):
     sentences = treebank(name, split)
     return [each.words for each in sentences], [each.labels(column) for each in sentences]
+
+
+def entities(name, split):
+    sentences = list(columns.read(corpus(name, split, "conll"), "latin-1" if name == "conll2002-es" else None))
+    return [each.words for each in sentences], [each.labels() for each in sentences]
+
+
+def example(name):
+    """A module of examples/."""
+    return importlib.import_module(name)
 
 
 def tokens(sentences):
@@ -50,8 +63,12 @@ def race(*contestants, repeats=REPEATS):
 
 def command(*arguments):
     """The seconds and peak megabytes of one `l2s` process."""
+    return process("from l2s.cli import main; main()", *arguments)
+
+
+def process(script, *arguments):
     # getrusage would count the memory of this process too.
-    script = "from l2s.cli import main; main(); print(open('/proc/self/status').read())"
+    script += "\nprint(open('/proc/self/status').read())"
     run = partial(subprocess.check_output, text=True, stderr=subprocess.DEVNULL)
     seconds, status = timed(lambda: run([sys.executable, "-c", script, *arguments]))
     return seconds, int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024

@@ -7,14 +7,11 @@ from pathlib import Path
 import crfsuite
 import matplotlib.pyplot as plt
 import vw
-from common import describe_machine, table, tagged
+from common import ROOT, describe_machine, example, table, tagged
 
 import l2s
 
-ROOT = Path(__file__).parent.parent
-sys.path.insert(0, str(ROOT / "examples"))
-import bandit  # noqa: E402
-from tagger import tag  # noqa: E402
+bandit, tag = example("bandit"), example("tagger").tag
 
 
 def accuracy(gold, predicted):

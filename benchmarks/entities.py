@@ -4,17 +4,11 @@ import tempfile
 from functools import partial
 
 import crfsuite
-from common import corpus, describe_machine, race, rate, table, timed, tokens
+from common import describe_machine, entities, race, rate, table, timed, tokens
 
 import l2s
-from l2s.formats import columns
 
 SETTINGS = {"l2s, default": {}, "l2s, CRF and exact decoding": {"algorithm": "crf"}}
-
-
-def read(name, split):
-    sentences = list(columns.read(corpus(name, split, "conll"), "latin-1" if name == "conll2002-es" else None))
-    return [each.words for each in sentences], [each.labels() for each in sentences]
 
 
 def fit(path, X, y, settings):
@@ -28,7 +22,7 @@ def predict(path, X):
 
 
 def compare(name, folder):
-    train, (X, y) = read(name, "train"), read(name, "test")
+    train, (X, y) = entities(name, "train"), entities(name, "test")
     ours = {f"{folder}/{i}": settings for i, settings in enumerate(SETTINGS.values())}
     fits = [partial(fit, path, *train, settings) for path, settings in ours.items()]
     training = race(partial(crfsuite.train, f"{folder}/crf", *train), *fits, repeats=1)

@@ -1,18 +1,15 @@
 """Every algorithm on two tasks, and the cost of a beam. L2S_DATA must name the corpora's folder."""
 
 import os
-import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from common import describe_machine, race, rate, table, tagged, timed, tokens
+from common import describe_machine, example, race, rate, table, tagged, timed, tokens
 
 import l2s
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
-import ocr
-from tagger import tag
+ocr, tag = example("ocr"), example("tagger").tag
 
 
 def pixels(images, letters):

@@ -7,18 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 import vw
-from common import command, corpus, describe_machine, race, rate, table, tagged, timed, tokens
+from common import command, corpus, describe_machine, example, race, rate, table, tagged, timed, tokens
 
 import l2s
 
-
-@l2s.task(prepare=l2s.features.words, history=2, markov=True)
-def tag(search, examples):
-    tags = []
-    for ex in examples:
-        tags.append(search.predict(ex, oracle=ex.label))
-        search.loss(tags[-1] != ex.label)
-    return tags
+tag = example("tagger").tag
 
 
 def cold(task):

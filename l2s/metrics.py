@@ -17,6 +17,11 @@ class Tally:
     def __init__(self) -> None:
         self.gold, self.predicted, self.right = Counter[Hashable](), Counter[Hashable](), Counter[Hashable]()
 
+    def add(self, gold: Hashable, predicted: Hashable) -> None:
+        self.gold[gold] += 1
+        self.predicted[predicted] += 1
+        self.right[gold] += gold == predicted
+
     def add_sets(self, gold: set[Any], predicted: set[Any]) -> None:
         """Count two sets of tuples that each end in a label."""
         for counter, side in ((self.gold, gold), (self.predicted, predicted), (self.right, gold & predicted)):

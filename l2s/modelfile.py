@@ -27,7 +27,7 @@ _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozens
 def require_place(path: str | os.PathLike[str]) -> None:
     """Refuse, before any long work, a path that plainly cannot be written."""
     if not os.path.isdir(os.path.dirname(path) or ".") or os.path.isdir(path):
-        raise L2SError(f"cannot save as {path}: name a file in a folder that exists")
+        raise L2SError(f"cannot save the model as {path}: name a file in a folder that exists")
 
 
 def write(path: str | os.PathLike[str], data: Any, nest: Callable[[Any], Any]) -> None:

@@ -36,12 +36,13 @@ def _importable(function: Any) -> Any:
 class _TaskPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, stream: io.BytesIO, kind: type) -> None:
         super().__init__(stream)
-        self._kind = kind
+        self._kind: Any = kind
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) is self._kind and _importable(value.function) is not value:
+        is_task = type(value) is self._kind
+        if is_task and _importable(value.function) is not value:
             # Made empty and then filled in, since its function may refer to it.
             return object.__new__, (self._kind,), vars(value)
-        if callable(value) and type(owner := _importable(value)) is self._kind and owner.function is value:
+        if callable(value) and not is_task and getattr(owner := _importable(value), "function", None) is value:
             return getattr, (owner, "function")
         return super().reducer_override(value)

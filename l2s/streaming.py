@@ -11,9 +11,8 @@ from l2s.errors import L2SError
 Pairs = Iterator[tuple[Any, Any]]
 Numbered = tuple[int, tuple[Any, Any]]
 
-WINDOW_ITEMS = 4_096
-WINDOW_TOKENS = 100_000
-"""What is held of a stream at one time, by whichever is reached first."""
+WINDOW = 100_000
+"""The tokens of a stream that are held at one time."""
 
 
 class Stream:
@@ -71,8 +70,8 @@ def derived(X: Sequence[Any], read: Callable[[], Iterable[tuple[Any, Any]]]) -> 
 
 
 def length(x: object) -> int:
-    """An item's tokens, as far as they can be told."""
-    return len(x) if isinstance(x, list | tuple) else 1
+    """An item's tokens. What is not a list counts as a sentence of ordinary length."""
+    return len(x) or 1 if isinstance(x, list) else 25
 
 
 def window(pairs: Iterator[Numbered], scale: float = 1) -> list[Numbered]:
@@ -81,7 +80,7 @@ def window(pairs: Iterator[Numbered], scale: float = 1) -> list[Numbered]:
     for pair in pairs:
         held.append(pair)
         tokens += length(pair[1][0])
-        if len(held) >= scale * WINDOW_ITEMS or tokens >= scale * WINDOW_TOKENS:
+        if tokens >= scale * WINDOW:
             break
     return held
 

@@ -70,6 +70,39 @@ def test_a_mistake_is_one_line_and_loses_nothing(tagger, tmp_path, arguments, st
     assert (tmp_path / "out").read_text() == "earlier"
 
 
+def test_workers_checkpoints_and_a_streamed_file(tmp_path):
+    big, model, own = (
+        tmp_path / "big.conllu",
+        tmp_path / "model",
+        Path(__file__).parent.parent / "examples/tagger.py:tag",
+    )
+    big.write_text(TRAIN.read_text() * 4)
+    small_window = "import l2s.cli, l2s.streaming; l2s.streaming.WINDOW = 200; l2s.cli.main()"
+    train = [sys.executable, "-c", small_window, "train", own, big, "-o", model, "--jobs", "2", "--epochs"]
+    for epochs, shown in (("1", "epoch 1/1"), ("2", "epoch 2/2")):
+        done = subprocess.run([*train, epochs, "--checkpoint", tmp_path / "state"], capture_output=True, text=True)
+        assert done.stderr.count("training loss") == 1 and shown in done.stderr
+    resumed = model.read_bytes()
+    subprocess.run([*train, "2"], check=True)
+    assert model.read_bytes() == resumed
+    alone, shared = (l2s_command("predict", model, big, "--task", own, "--jobs", jobs).stdout for jobs in (1, 2))
+    assert alone == shared
+    assert json.loads(l2s_command("evaluate", model, big, "--task", own, "--json").stdout)["accuracy"] > 0.95
+
+
+def test_an_exception_in_a_worker_is_one_line(tmp_path):
+    (tmp_path / "own.py").write_text("import l2s\n@l2s.task(prepare=zip)\ndef tag(search, examples):\n    1 / 0\n")
+    done = l2s_command("train", f"{tmp_path}/own.py:tag", TRAIN, "-o", tmp_path / "model", "--jobs", 2, status=1)
+    assert done.stderr == f"l2s: {tmp_path}/own.py:4: ZeroDivisionError: division by zero\n"
+
+
+@pytest.mark.parametrize("extra", ["sklearn", "spacy"])
+def test_a_missing_extra_gives_the_command_that_installs_it(extra):
+    script = f"import sys; sys.modules['{extra}'] = None; import l2s.integrations.{extra}"
+    message = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert message.endswith(f"pip install 'learning-to-search[{extra}]'\n")
+
+
 def test_a_closed_pipe_is_silent(tagger, tmp_path):
     (tmp_path / "long.conllu").write_text(TRAIN.read_text() * 20)
     command = [sys.executable, "-m", "l2s", "predict", tagger, tmp_path / "long.conllu"]
@@ -79,8 +112,22 @@ def test_a_closed_pipe_is_silent(tagger, tmp_path):
 
 
 def test_import_leaves_the_heavy_libraries_alone():
-    script = "import sys, l2s; print(*{'scipy', 'tqdm', 'click', 'pooch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script]).split() == []
+    script = "import sys, l2s; print(*set(sys.argv) & set(sys.modules))"
+    heavy = [
+        "scipy",
+        "tqdm",
+        "click",
+        "pooch",
+        "joblib",
+        "cloudpickle",
+        "sklearn",
+        "spacy",
+        "dask",
+        "ray",
+        "torch",
+        "transformers",
+    ]
+    assert subprocess.check_output([sys.executable, "-c", script, *heavy]).split() == []
 
 
 def test_the_tagger_on_a_real_treebank(data, tmp_path):

@@ -20,7 +20,7 @@ class Source:
 
 @pytest.fixture(autouse=True)
 def small_window(monkeypatch):
-    monkeypatch.setattr(streaming, "WINDOW_ITEMS", 16)
+    monkeypatch.setattr(streaming, "WINDOW", 80)
 
 
 def saved(model, tmp_path):

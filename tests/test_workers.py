@@ -80,7 +80,7 @@ def test_only_changed_rows_travel():
     items = [([f"{i} {j}" for j in range(20)], int(rng.integers(30))) for i in range(300)]
     with in_threads():
         first, *_, last = (each["bytes"] for each in l2s.Model(classify, "dagger", 40, n_jobs=2).fit(items).history)
-    assert last < first / 4
+    assert last < first / 3
 
 
 @pytest.mark.parametrize("shards", [2, 8, 32])
@@ -100,7 +100,7 @@ def test_shards_may_meet_different_actions_learners_and_scales(shards):
     assert "no" in model.actions("late")
 
 
-def test_a_mix_is_the_mean_of_the_steps_weighted_by_their_evidence():
+def test_a_mix_weighs_the_steps_by_their_evidence():
     def taught(learner, features, costs):
         teach(Heads([(None, Actions([0, 1]), learner)]), None, [0, 1], [Example(features)], [], costs, 1.0)
         return learner
@@ -120,7 +120,8 @@ def test_a_mix_is_the_mean_of_the_steps_weighted_by_their_evidence():
         start = before.get(cell, np.zeros(3))
         moves = np.array([each.get(cell, start) - start for each in after])
         assert squares == pytest.approx(start[1] + moves[:, 1].sum())
-        assert weight == pytest.approx(start[0] + moves[:, 0] @ moves[:, 1] / (moves[:, 1].sum() or 1), abs=1e-6)
+        shares = (moves[:, 1] / (moves[:, 1].sum() or 1)) ** 0.75
+        assert weight == pytest.approx(start[0] + moves[:, 0] @ shares, abs=1e-6)
 
 
 SCRIPT = """

@@ -4,8 +4,10 @@ import math
 import re
 import reprlib
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, ClassVar
 
 from l2s import spans, trees
@@ -47,7 +49,7 @@ class Adapter(ABC):
     def fill(self, sentence: Any, output: Any) -> None:
         """Write an output into its sentence. For one with no words, the output is an empty list."""
 
-    def review(self, first: Any, y: list[Any]) -> None:  # noqa: B027
+    def review(self, first: Any, y: Sequence[Any]) -> None:  # noqa: B027
         """Look for a mistake that shows only in all of a file's labels together."""
 
     def found(self) -> Layout:
@@ -89,7 +91,7 @@ class ConlluEntities(Conllu):
             values.append("|".join(others if tag == "O" else [*others, _NER + tag]) or "_")
         sentence.fill("misc", values)
 
-    def review(self, first: conllu.Sentence, y: list[list[str]]) -> None:
+    def review(self, first: conllu.Sentence, y: Sequence[list[str]]) -> None:
         if all(tag == "O" for tags in y for tag in tags):
             raise FormatError(f"{first.where()}: no word of the file is in an entity; mark them in MISC, as NER=B-LOC")
 
@@ -143,13 +145,14 @@ class ColumnTags(Adapter):
     def fill(self, sentence: columns.Sentence, output: Any) -> None:
         sentence.append(as_tags(output, sentence.words))
 
-    def review(self, first: columns.Sentence, y: list[list[str]]) -> None:
+    def review(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
         # A vocabulary grows faster than the root of the text's length, and even a rich tag set does not.
-        kinds, tokens = len(set().union(*y)), sum(map(len, y))
+        counts = Counter(chain.from_iterable(y))
+        kinds, tokens = len(counts), counts.total()
         if kinds > max(50, 6 * math.sqrt(tokens)):
             raise FormatError(
                 f"{first.where()}: column {self.layout.tag_column or first.width} looks like words and not tags, with "
-                f"{kinds:,} different values in {tokens:,} rows, such as {reprlib.repr(y[0][0])}; "
+                f"{kinds:,} different values in {tokens:,} rows, such as {reprlib.repr(next(iter(counts)))}; "
                 "name the tags' column with --tag-column"
             )
 

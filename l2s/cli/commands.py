@@ -1,13 +1,13 @@
 """The commands and their options."""
 
 import json
-import os
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 import l2s
+from l2s import modelfile
 from l2s.algorithms import ALGORITHMS, as_algorithm
 from l2s.cli import corpus, demo, report, tasks
 from l2s.cli.adapters import as_tags
@@ -15,6 +15,8 @@ from l2s.cli.layout import Layout, given
 from l2s.cli.routes import FORMATS, Router, task_for
 from l2s.decoding.decoder import Width, require_width
 from l2s.formats.streams import writing
+from l2s.items import paired
+from l2s.streaming import derived
 from l2s.tracing import picture, table
 
 model_argument = click.argument("model_path", metavar="MODEL")
@@ -28,6 +30,7 @@ beam_option = click.option(
     callback=lambda context, option, text: int(text) if text and text.isdecimal() else text,
     help="Search with a beam of K. With no --algorithm, `train` also trains for it.",
 )
+jobs_option = click.option("--jobs", type=int, default=1, metavar="N", help="Worker processes; -1 is one per core.")
 FILE_OPTIONS = [
     click.option("--format", type=click.Choice(FORMATS), help="By default the file's name decides."),
     click.option("--encoding", help="The encoding of the text files.  [default: UTF-8]"),
@@ -64,6 +67,8 @@ def show_demo() -> None:
 @click.option("--algorithm", help=f"One of {', '.join(ALGORITHMS)}.")
 @click.option("--epochs", type=int, help="Passes over the training data.")
 @click.option("--seed", type=int, default=0)
+@click.option("--checkpoint", metavar="FILE", help="Write this after each epoch. The same command goes on from it.")
+@jobs_option
 @beam_option
 @file_options
 @tag_column_option
@@ -75,15 +80,16 @@ def train(
     algorithm: str | None,
     epochs: int | None,
     seed: int,
+    checkpoint: str | None,
+    jobs: int,
     beam: Width | None,
     encoding: str | None,
     **options: Any,
 ) -> None:
     """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations, sequence, classify or FILE.py:FUNCTION."""
     chosen = task_for(tasks.named(task), train_path, options["format"])
-    model = l2s.Model(chosen, algorithm, epochs, seed, progress=True, beam=beam)
-    if not os.path.isdir(os.path.dirname(output) or ".") or os.path.isdir(output):
-        raise l2s.L2SError(f"cannot save the model as {output}: name a file in a folder that exists")
+    model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam)
+    modelfile.require_place(output)
     adapter = Router(model.task, Layout(), given(options)).for_labelled(train_path)
     if not model.task.bundled and model.task.prepare is None and not adapter.ready_made:
         raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
@@ -92,9 +98,10 @@ def train(
     model.notes.update(adapter.found().notes())
     if algorithm is None and beam in (None, 1):
         model.algorithm = as_algorithm(adapter.algorithm() or model.algorithm)
-    model.fit(X, y, dev=None if dev is None else corpus.labelled(router.for_labelled(dev), dev, encoding))
+    held_out = None if dev is None else corpus.labelled(router.for_labelled(dev), dev, encoding)
+    model.fit(X, y, held_out, checkpoint=checkpoint)
     if not model.task.bundled:
-        _own_tags(model, X[:1])
+        _own_tags(model, next(iter(X)))
     model.save(output)
 
 
@@ -103,6 +110,7 @@ def train(
 @click.argument("input_path", metavar="INPUT")
 @click.option("-o", "--output", default="-", help="Where to write.  [default: standard output]")
 @task_option
+@jobs_option
 @beam_option
 @file_options
 def predict(
@@ -110,7 +118,7 @@ def predict(
 ) -> None:
     """Write INPUT back with MODEL's predictions filled in. INPUT may be -."""
     model, router = _load(model_path, task, options.pop("beam"), options)
-    adapter = router.for_input(input_path, encoding)
+    adapter, model.n_jobs = router.for_input(input_path, encoding), options["jobs"]
     with writing(output, encoding) as stream:
         stream.writelines(corpus.annotated(model, adapter, input_path, encoding))
 
@@ -127,8 +135,10 @@ def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encodi
     """Score MODEL on the labelled file GOLD."""
     model, router = _load(model_path, task, options.pop("beam"), options)
     X, y = corpus.labelled(router.for_labelled(gold), gold, encoding)
-    scores = {} if model.task.bundled else l2s.metrics.tag_scores(y, _own_tags(model, X))
-    scores |= model.evaluate(X, y)
+    scores = model.evaluate(X, y)
+    if not model.task.bundled:
+        tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))
+        scores = l2s.metrics.tag_scores(*tagged) | scores
     print(json.dumps(scores) if as_json else report.scores_text(scores))
 
 
@@ -164,5 +174,5 @@ def _load(path: str, task: str | None, beam: Width | None, options: dict[str, An
     return model, Router(model.task, layout, given(options))
 
 
-def _own_tags(model: l2s.Model, X: list[Any]) -> list[Any]:
-    return list(map(as_tags, model.predict(X), X))
+def _own_tags(model: l2s.Model, words: Any) -> Any:
+    return as_tags(model.predict([words])[0], words)

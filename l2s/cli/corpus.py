@@ -1,6 +1,8 @@
 """Whole files: their items and labels, or their text with predictions."""
 
-from collections.abc import Iterator
+import math
+import os
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,28 +10,37 @@ from l2s.cli.adapters import Adapter
 from l2s.errors import FormatError
 from l2s.formats.streams import StrPath, display_name
 from l2s.model import Model
+from l2s.streaming import Pairs, gathered
 from l2s.tracing.trace import Trace
+from l2s.workers import count_jobs
 
 BATCH = 256  # sentences
+HELD_WINDOWS = 4  # a file of up to so many is kept in memory, which is faster and shuffles it fully
 
 
-def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> tuple[list[Any], list[Any]]:
-    X, y, first = [], [], None
-    for sentence in adapter.read(path, encoding):
-        if sentence.words:
-            first = first or sentence
-            X.append(adapter.item(sentence))
-            y.append(adapter.labels(sentence))
-    if not X:
+def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> tuple[Sequence[Any], Sequence[Any]]:
+    """A file's items and labels. Those of a large one are streamed, if it can be read twice."""
+    first: list[Any] = []
+
+    def read() -> Pairs:
+        for sentence in adapter.read(path, encoding):
+            if sentence.words:
+                if not first:
+                    first.append(sentence)
+                yield adapter.item(sentence), adapter.labels(sentence)
+
+    X, y = gathered(read, HELD_WINDOWS if path != "-" and os.path.isfile(path) else math.inf)
+    if not len(X):  # for a stream this is a whole pass, so that a bad row is found before any training
         raise FormatError(f"{display_name(path)}: there are no sentences in it")
-    adapter.review(first, y)
+    adapter.review(first[0], y)
     return X, y
 
 
 def annotated(model: Model, adapter: Adapter, path: StrPath, encoding: str | None = None) -> Iterator[str]:
     """The text of each batch of sentences, with the model's predictions."""
     sentences = adapter.read_input(path, encoding)
-    while batch := list(islice(sentences, BATCH)):
+    size = BATCH if (n_jobs := count_jobs(model.n_jobs)) == 1 else 8 * BATCH * n_jobs
+    while batch := list(islice(sentences, size)):
         outputs = iter(model.predict([adapter.item(sentence) for sentence in batch if sentence.words]))
         for sentence in batch:
             adapter.fill(sentence, next(outputs) if sentence.words else [])

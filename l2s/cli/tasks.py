@@ -1,6 +1,7 @@
 """Finding the task that the user named."""
 
 import importlib.util
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -22,12 +23,15 @@ def named(name: str) -> Task:
     file, _, function = name.rpartition(":")
     if not (file and function):
         raise L2SError(f"there is no task {name!r}; choose from {', '.join(BUNDLED)}, or give FILE.py:FUNCTION")
+    import cloudpickle
+
     path = Path(file).absolute()
     loader = SourceFileLoader(_MODULE, str(path))
     module = sys.modules[_MODULE] = importlib.util.module_from_spec(ModuleSpec(_MODULE, loader))
     module.__file__ = str(path)
     sys.path.insert(0, str(path.parent))
     loader.exec_module(module)
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
     if not isinstance(task := getattr(module, function, None), Task):
         raise L2SError(f"{file} has no task {function!r}; define that function with @l2s.task above it")
     return task
@@ -43,10 +47,9 @@ def blaming_user_code() -> Iterator[None]:
     except SyntaxError as error:
         raise L2SError(f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}") from error
     except Exception as error:
-        frames = traceback.walk_tb(error.__traceback__)
-        places = [
-            (frame.f_code.co_filename, line) for frame, line in frames if frame.f_globals.get("__name__") == _MODULE
-        ]
+        # An exception from a worker has its frames only as text.
+        file = re.escape(getattr(sys.modules.get(_MODULE), "__file__", None) or "\0")
+        places = re.findall(rf'File "({file})", line (\d+)', "".join(traceback.format_exception(error)))
         if not places:
             raise
         raise L2SError(f"{places[-1][0]}:{places[-1][1]}: {type(error).__name__}: {error}") from error

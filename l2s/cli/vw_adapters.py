@@ -1,6 +1,6 @@
 """Between Vowpal Wabbit's lines and the tasks that take ready-made features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,7 +38,7 @@ class Sequences(Adapter):
     def fill(self, sentence: vw.Sentence, output: Any) -> None:
         sentence.fill(list(map(str, output)))
 
-    def review(self, first: vw.Sentence, y: list[list[Any]]) -> None:
+    def review(self, first: vw.Sentence, y: Sequence[list[Any]]) -> None:
         if not self._widths:
             raise FormatError(
                 f"{first.where()}: no line of the file has an answer; "

@@ -28,15 +28,7 @@ def best_paths(lattice: Lattice, normalised: bool) -> Iterator[tuple[float, list
 
 def marginals(lattice: Lattice, normalised: bool) -> list[dict[Any, float]]:
     """For each step, the probability that a path takes each action there."""
-    shares = lattice.marginals(lattice.scores(normalised))[1].tolist()
-    steps: list[dict[Any, float]] = [{} for _ in range(lattice.steps)]
-    for site in count():
-        step, exits = lattice.exits(site)
-        if not exits:
-            break
-        for edge, action, _ in exits:
-            steps[step][action] = steps[step].get(action, 0.0) + shares[edge]
-    return steps
+    return lattice.by_action(lattice.marginals(lattice.scores(normalised))[1])
 
 
 def _unlinked(taken: Any) -> list[int]:

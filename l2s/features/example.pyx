@@ -268,13 +268,27 @@ cdef Example as_example(features):
     """The `Example` for any form of features, or for a function that returns one."""
     if type(features) is not Example and callable(features):
         features = features()
-    if type(features) is Example:
-        return <Example>features
+    return <Example>features if type(features) is Example else new_example(features)
+
+
+cdef inline Example new_example(features):
     cdef Example example = Example.__new__(Example)
     example.add_features(features, TEXT)
     example.seal()
     example.source = features
     return example
+
+
+def examples_of(tokens, labels):
+    """A `prepare` for tokens that are their own features. It is quicker than `Example`, which also copies names."""
+    if isinstance(tokens, (str, dict)) or not hasattr(tokens, "__len__"):
+        raise L2SError(f"a sequence is a list with each token's features, not {tokens!r:.60}; X is a list of those")
+    if labels is not None and (isinstance(labels, str) or not hasattr(labels, "__len__") or len(labels) != len(tokens)):
+        raise L2SError(f"there are {len(tokens)} tokens, but the labels are {labels!r:.60}")
+    cdef list examples = [new_example(features) for features in tokens]
+    for example, label in zip(examples, () if labels is None else labels):
+        (<Example>example).label = label
+    return examples
 
 
 def from_hashed(hashed, width, label):

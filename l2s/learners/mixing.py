@@ -9,9 +9,9 @@ from l2s import limits
 
 Changes = dict[str, Any]
 """What `LinearLearner.changes` returns."""
-import os
 
-P = float(os.environ.get("P", 1))
+SHARE_POWER = 0.75
+"""At 1 the steps are averaged, which is timid, and at 0 they are added, which overshoots."""
 
 
 def mixed(changes: Sequence[Changes]) -> Changes:
@@ -52,7 +52,7 @@ def _mixed_rows(parts: list[dict[str, Any]]) -> dict[str, Any]:
     cells, places = _distinct(np.repeat(rows * limits.ACTIONS, counts) + actions)
     evidence = np.maximum(squares, 1e-12, dtype=float)
     totals = np.bincount(places, evidence)
-    shares = (evidence / totals[places]) ** P
+    shares = (evidence / totals[places]) ** SHARE_POWER
     entries = [np.bincount(places, shares * steps), totals, np.bincount(places, shares * changes)]
     mix["counts"] = np.bincount(cells // limits.ACTIONS, minlength=len(keys)).astype(np.uint16)
     return {**mix, "actions": (cells % limits.ACTIONS).astype(np.uint16), "entries": np.array(entries, np.float32)}

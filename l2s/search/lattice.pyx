@@ -142,6 +142,23 @@ cdef class Lattice:
         for head in self.heads:
             (<Learner>head.scorer).commit()
 
+    def by_action(self, amounts):
+        """For each step, the sum of the edges' amounts by action."""
+        cdef const double[::1] by_edge = self.checked(amounts)
+        cdef double[::1] sums = np.zeros(self.widest + 1)
+        cdef list steps = [{} for _ in range(self.steps)]
+        cdef Py_ssize_t site, option, first
+        for site in range(self.size):
+            first = self.sites[site].first
+            for option in range(self.sites[site + 1].first - first):
+                sums[option] += by_edge[first + option]
+            if site + 1 == self.size or not alike(&self.sites[site]):
+                step, exits = self.exits(site)
+                for option, (_, action, _) in enumerate(exits):
+                    steps[step][action] = steps[step].get(action, 0.0) + sums[option]
+                    sums[option] = 0
+        return steps
+
     def exits(self, Py_ssize_t site):
         """A site's step and, by option, its edges as (edge, action, next site). The end has none."""
         if not 0 <= site < self.size:
@@ -172,3 +189,12 @@ cdef class Lattice:
         if len(by_edge) != len(self):
             raise ValueError(f"the lattice has {len(self)} edges, not {len(by_edge)}")
         return by_edge
+
+
+cdef inline bint alike(const Site* site) noexcept:
+    """Whether a site and the next are at one step and have the same actions to choose from."""
+    cdef int size = site[1].first - site[0].first
+    return (
+        size > 1 and size == site[2].first - site[1].first
+        and site[0].step == site[1].step and site[0].head == site[1].head and site[0].options == site[1].options
+    )

@@ -6,7 +6,8 @@ from typing import Any
 from l2s.errors import L2SError
 from l2s.features import Example
 from l2s.formats.vw_labels import Label
-from l2s.metrics import tag_scores
+from l2s.items import paired
+from l2s.metrics import Tally
 from l2s.search.search import Search
 from l2s.task import task
 
@@ -33,15 +34,13 @@ def labelled(rows: list[Any], labels: list[Any] | None) -> list[Example]:
 
 def scores(gold: list[list[Any]], outputs: list[list[Any]]) -> dict[str, Any]:
     """Over the labelled examples: the share that got a cheapest label, and the mean cost by weight."""
-    truths, guesses, cost, weight = [], [], 0.0, 0.0
-    for labels, output in zip(gold, outputs, strict=True):
+    tally, cost, weight = Tally(), 0.0, 0.0
+    for labels, output in paired(gold, outputs):
         for label, guess in zip(map(as_label, labels), output, strict=True):
             if label.best is not None:
-                truths.append(guess if label.cost(guess) == label.cost(label.best) else label.best)
-                guesses.append(guess)
+                tally.add(guess if label.cost(guess) == label.cost(label.best) else label.best, guess)
                 cost, weight = cost + label.weight * label.cost(guess), weight + label.weight
-    tagged = tag_scores([truths], [guesses])
-    return {"accuracy": tagged["accuracy"], "cost": cost / weight if weight else 0.0, "labels": tagged["labels"]}
+    return {"accuracy": tally.overall()["recall"], "cost": cost / weight if weight else 0.0, "labels": tally.by_label()}
 
 
 def label_each(search: Search, examples: list[Example]) -> list[Any]:

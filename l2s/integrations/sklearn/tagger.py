@@ -6,8 +6,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from l2s.errors import L2SError
-from l2s.features import Example
+from l2s.features.example import examples_of
 from l2s.learners import Linear
 from l2s.metrics import tag_scores
 from l2s.model import Model
@@ -16,16 +15,6 @@ from l2s.tasks.tagging import pos
 
 CRFSUITE_ALGORITHMS = ("lbfgs", "l2sgd", "ap", "pa", "arow")
 CRFSUITE_SETTINGS = ("c1", "c2", "max_iterations", "min_freq", "all_possible_states", "all_possible_transitions")
-
-
-def examples(tokens: Any, labels: Any) -> list[Example]:
-    if isinstance(tokens, str | dict):
-        raise L2SError(f"a sequence is a list with each token's features, not {tokens!r:.60}; X is a list of those")
-    if labels is None:
-        return list(map(Example, tokens))
-    if isinstance(labels, str) or len(labels) != len(tokens):
-        raise L2SError(f"there are {len(tokens)} tokens, but the labels are {labels!r:.60}")
-    return list(map(Example, tokens, labels))
 
 
 class SequenceTagger(BaseEstimator):
@@ -64,8 +53,8 @@ class SequenceTagger(BaseEstimator):
         ignored = [name for name in CRFSUITE_SETTINGS if getattr(self, name) is not None]
         if ignored := ["algorithm"] * (algorithm is not self.algorithm) + ignored:
             warnings.warn(f"ignoring CRFsuite's {', '.join(ignored)}; tune epochs and learner instead", stacklevel=2)
-        defaults = {"algorithm": "dagger", "epochs": 5, "learner": Linear(), "beam": {"algorithm": "laso"}}
-        task = Task(pos.function, examples, history=self.history, markov=True, defaults=defaults)
+        defaults = {"algorithm": "dagger", "beam": {"algorithm": "laso"}}
+        task = Task(pos.function, examples_of, history=self.history, markov=True, defaults=defaults)
         settings = algorithm, self.epochs, self.random_state, self.n_jobs, bool(self.verbose)
         model = Model(task, *settings, learner=self.learner, beam=self.beam)
         self.model_ = model.fit(X, y, None if X_dev is None else (X_dev, y_dev))
