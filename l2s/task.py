@@ -1,6 +1,8 @@
 """`@l2s.task`: a greedy function, with what l2s must know to train it."""
 
 import inspect
+import pickle
+import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -93,9 +95,11 @@ class Task:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from l2s.pickling import reduced  # not at the top, since cloudpickle is slow to import
+        from l2s import pickling  # not at the top, since cloudpickle is slow to import
 
-        return reduced(self)
+        if pickling.importable(self.function) is self:
+            return _named, (self.function.__module__, self.function.__qualname__)
+        return pickle.loads, (pickling.whole(self),)
 
     @property
     def name(self) -> str:
@@ -158,3 +162,8 @@ def _listed(actions: Iterable[Any]) -> list[Any]:
     if not (listed := [plain(action) for action in in_order(actions)]):
         raise L2SError("`actions` is empty; leave it out, and `fit` collects the actions")
     return listed
+
+
+def _named(module: str, qualified_name: str) -> Any:
+    """Pickles of tasks call this function by name."""
+    return pkgutil.resolve_name(f"{module}:{qualified_name}")

@@ -47,9 +47,8 @@ def blaming_user_code() -> Iterator[None]:
     except SyntaxError as error:
         raise L2SError(f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}") from error
     except Exception as error:
-        # An exception from a worker has its frames only as text.
-        file = re.escape(getattr(sys.modules.get(_MODULE), "__file__", None) or "\0")
-        places = re.findall(rf'File "({file})", line (\d+)', "".join(traceback.format_exception(error)))
-        if not places:
+        # An exception from a worker has its frames only as text, in which cloudpickle may have renamed the file.
+        file, text = getattr(sys.modules.get(_MODULE), "__file__", ""), "".join(traceback.format_exception(error))
+        if not (file and (lines := re.findall(rf'File "(?:{re.escape(file)}|<dynamic-code>)", line (\d+)', text))):
             raise
-        raise L2SError(f"{places[-1][0]}:{places[-1][1]}: {type(error).__name__}: {error}") from error
+        raise L2SError(f"{file}:{lines[-1]}: {type(error).__name__}: {error}") from error
