@@ -4,7 +4,10 @@ from l2s import datasets, features, metrics, tasks
 from l2s.algorithms import (
     CRF,
     LOLS,
+    ActorCritic,
     AggreVaTe,
+    Mixer,
+    Reinforce,
     BanditLOLS,
     DAgger,
     EarlyUpdate,
@@ -17,6 +20,7 @@ from l2s.algorithms import (
 )
 from l2s.bandit.decision import Decision
 from l2s.checking import check
+from l2s.encoding import Encoder
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
 from l2s.features import Example
 from l2s.learners import Linear
@@ -28,7 +32,11 @@ from l2s.task import Setup, Task, task
 __all__ = [
     "CRF",
     "LOLS",
+    "ActorCritic",
     "AggreVaTe",
+    "Mixer",
+    "Reinforce",
+    "Encoder",
     "BanditLOLS",
     "DAgger",
     "Decision",

@@ -11,6 +11,7 @@ from l2s.algorithms.deviations import UNMERGED_STEPS
 from l2s.errors import BrokenPromise, L2SError, Unrepeatable
 from l2s.items import paired, sequences
 from l2s.learners import Linear
+from l2s.learners.backbone import Settings
 from l2s.search import audit
 from l2s.search.graph import Graph
 from l2s.search.policies import REFERENCE, Policy, Scripted
@@ -78,15 +79,20 @@ class Check:
         return "\n".join([*lines, *self.problems])
 
 
-def check(task: Task, X: Iterable[Any], y: Iterable[Any] | None = None, limit: int = 100) -> Check:
+def check(task: Task, X: Iterable[Any], y: Iterable[Any] | None = None, limit: int = 100, *, learner: Settings | None = None) -> Check:
     """Examine a task on the first `limit` items, without training it. A misuse of `search` raises, as in `fit`."""
     require_task(task)
     require_integer("limit", limit, 1)
-    trainer, X, y = Trainer.start(task, Linear(), *sequences(X, y))
+    trainer, X, y = Trainer.start(task, learner or task.defaults.get("learner", Linear()), 0, *sequences(X, y))
     items = list(trainer.prepared(enumerate(islice(paired(X, y), limit))))
     if not items:
         raise L2SError("there are no items to check")
-    report = Check(len(items))
+    with trainer.backbone.resting():
+        return _report(trainer, items)
+
+
+def _report(trainer: Trainer, items: Items) -> Check:
+    task, report = trainer.task, Check(len(items))
     try:
         trainer.survey(items)
         for item, examples in items:

@@ -6,6 +6,9 @@ ACTIONS = 16_384
 FEATURES = 10_000_000
 """Features of one example."""
 
+DIMENSIONS = 4_096
+"""Of a word's vector."""
+
 HISTORY = 64
 """Earlier actions that `history` can read."""
 

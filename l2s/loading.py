@@ -5,20 +5,32 @@ from functools import partial
 from typing import Any
 
 from l2s import modelfile, tasks
+from l2s.encoding import Encoder, as_encoder
 from l2s.errors import ModelFileError
+from l2s.learners.backbone import Settings
 from l2s.model import Model
 from l2s.task import Task, require_task
 
 
-def load(path: str | os.PathLike[str], task: Task | None = None) -> Model:
-    """Open a saved model. The file holds no code, so a model of your own task needs that `task`."""
+def load(
+    path: str | os.PathLike[str],
+    task: Task | None = None,
+    *,
+    learner: Settings | None = None,
+    encoder: Encoder | str | os.PathLike[str] | None = None,
+) -> Model:
+    """Open a saved model. The file holds no code, so a model of your own needs its `task`, and any neural `learner`.
+
+    `encoder` says where the model's encoder is now, if it has moved, or on which device to run it.
+    """
     if task is not None:
         require_task(task)
-    model: Model = modelfile.read(path, partial(_restore, task), partial(_restore_inner, task))
+    restore = partial(_restore, task, learner=learner, encoder=as_encoder(encoder))
+    model: Model = modelfile.read(path, restore, partial(_restore_inner, task))
     return model
 
 
-def _restore(task: Task | None, state: dict[str, Any]) -> Model:
+def _restore(task: Task | None, state: dict[str, Any], **given: Any) -> Model:
     if "checkpoint" in state:
         raise ModelFileError("is a checkpoint, and not a model; run the same training again to finish it")
     saved = state["task"]
@@ -31,7 +43,7 @@ def _restore(task: Task | None, state: dict[str, Any]) -> Model:
     for key, value in task.signature().items():
         if repr(value) != repr(saved[key]):
             raise ModelFileError(f"is a model of another task: its {key} is {saved[key]!r:.80}, and not {value!r:.80}")
-    return Model.restore(task, state)
+    return Model.restore(task, state, **given)
 
 
 def _restore_inner(outer: Task | None, state: dict[str, Any]) -> Model:

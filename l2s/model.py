@@ -13,9 +13,11 @@ from l2s.bandit.decision import Decision
 from l2s.bandit.deployment import Deployment
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
-from l2s.errors import L2SError, NotFittedError
+from l2s.encoding import Encoder, Encoding, as_encoder
+from l2s.errors import L2SError, ModelFileError, NotFittedError
 from l2s.items import paired, require_items, sequences
 from l2s.learners import Linear
+from l2s.learners.backbone import Settings
 from l2s.prediction import Predictor
 from l2s.search.explore import explore
 from l2s.search.graph import Graph
@@ -45,26 +47,30 @@ class Model:
         n_jobs: int = 1,
         progress: bool | None = None,
         *,
-        learner: Linear | None = None,
+        learner: Settings | None = None,
         beam: Width | None = None,
+        encoder: Encoder | str | os.PathLike[str] | None = None,
     ) -> None:
         require_task(task)
-        self.task, self.beam = task, beam
+        self.task, self.beam, self.encoder = task, beam, as_encoder(encoder)
         self.algorithm = algorithm_for(algorithm, beam, task.defaults)
         defaults = defaults_for(self.algorithm, task.defaults)
         self.epochs: int = defaults["epochs"] if epochs is None else epochs
-        self.learner: Linear = defaults["learner"] if learner is None else learner
+        self.learner: Settings = defaults["learner"] if learner is None else learner
         self.seed, self.n_jobs, self.progress = seed, n_jobs, progress
         require_integer("epochs", self.epochs, 1)
         require_integer("seed", seed, 0, 2**64)
         require_jobs(n_jobs)
-        if not isinstance(self.learner, Linear):
+        if not isinstance(self.learner, Settings):
             raise L2SError(f"learner is {self.learner!r:.60}; give settings such as l2s.Linear(rate=0.5)")
+        if isinstance(self.algorithm, BanditLOLS) and not isinstance(self.learner, Linear):
+            raise L2SError("BanditLOLS needs the linear learner, since a decision must outlive the run that made it")
         self.history: list[dict[str, Any]] = []
         """For each epoch of the last `fit`: its number, its mean `loss`, any `dev` scores, and `seconds`."""
         self.notes: dict[str, Any] = {}
         """Plain data of the user's own, saved with the model."""
         self._trainer: Trainer | None = None
+        self._encoding: Encoding | None = None
         self._predictor: Predictor | None = None  # None until it is needed
         self._deployment: Deployment | None = None  # made by the first `act`
 
@@ -72,7 +78,8 @@ class Model:
         return f"Model({self.task.name}, algorithm={self.algorithm}, epochs={self.epochs}, seed={self.seed})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.restore, (self.task, self.state(resumable=True), self.progress), {"n_jobs": self.n_jobs}
+        arguments = self.task, self.state(resumable=True), self.progress, self.learner, self.encoder
+        return Model.restore, arguments, {"n_jobs": self.n_jobs}
 
     @property
     def setup(self) -> Any:
@@ -101,11 +108,17 @@ class Model:
         if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out = None if dev is None else sequences(*dev)
-        trainer, X, y = Trainer.start(self.task, self.learner, X, y)
+        if count_jobs(self.n_jobs) > 1 and not isinstance(self.learner, Linear):
+            raise L2SError("only the linear learner trains on workers; leave n_jobs at 1, and give the learner a device")
+        if encoding := self.encoder and Encoding(self.encoder):
+            X, y = encoding.data(X, y, Progress(self.progress).track(iter(X), "encoding", len(X)))
+            held_out = held_out and encoding.data(*held_out, held_out[0])
+        trainer, X, y = Trainer.start(self.task, self.learner, self.seed, X, y)
         evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None)).hold()
         fitting = Fitting(trainer, self._feed(*sequences(X, y)), evaluation, checkpoint)
         best = fitting.run(self.epochs, start)
         self._trainer, self._predictor, self.history = best, Predictor(best, best.snapshot()), fitting.history
+        self._encoding = encoding
         self._deployment = Deployment() if isinstance(self.algorithm, BanditLOLS) else None
         return self
 
@@ -114,7 +127,8 @@ class Model:
 
         If an item fails, the model keeps what it learned from the items before it.
         """
-        trainer, X, y = (self._trainer, X, y) if self._trainer else Trainer.start(self.task, self.learner, X, y)
+        X = self._encoded(X)
+        trainer, X, y = (self._trainer, X, y) if self._trainer else Trainer.start(self.task, self.learner, self.seed, X, y)
         pairs = enumerate(paired(X, y))
         trainer.require_labels(y)
         try:
@@ -135,7 +149,7 @@ class Model:
         """The function's return value for each item. By default it searches as the model was trained."""
         predictor = self._predictor or self._ready()
         decoder = None if beam is self.beam is None and not self.algorithm.is_global else self._decoder(beam)
-        require_items("X", X)
+        X = self._encoded(X)
         if self.n_jobs == 1:
             return predictor.outputs(X, decoder)
         return predictor.shared_out(list(X), decoder, count_jobs(self.n_jobs))
@@ -143,15 +157,17 @@ class Model:
     def nbest(self, x: Any, n: int, beam: Width | None = None) -> list[tuple[Any, float]]:
         """Up to `n` different outputs for one item, as (output, score), best first."""
         require_integer("n", n, 1, limits.BEAM)
-        return self._decoder(beam).nbest(self._ready().graph(x), n)
+        return self._decoder(beam).nbest(self._ready().graph(*self._encoded([x])), n)
 
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
-        return exact.marginals(explore(self._ready().graph(x)), normalised=not self.algorithm.is_global)
+        return exact.marginals(explore(self._ready().graph(*self._encoded([x]))), normalised=not self.algorithm.is_global)
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
-        return Evaluation(self._trained(), *sequences(X, y), self._decoder(beam)).scores(self._ready().program)
+        trainer, (X, y) = self._trained(), sequences(X, y)
+        data = (X, y) if self._encoding is None else self._encoding.data(X, y, X)
+        return Evaluation(trainer, *data, self._decoder(beam)).scores(self._ready().program)
 
     def act(self, x: Any) -> Decision:
         """An output to put to use, now and then an exploring one. Pass the decision to `feedback` later."""
@@ -159,10 +175,10 @@ class Model:
         if self._trainer is None and self.task.setup is not None:
             raise NotFittedError("the task has a `setup`, so call `fit` before `act`")
         trainer, deployment = (
-            self._trainer or Trainer.start(self.task, self.learner, [], None)[0],
+            self._trainer or Trainer.start(self.task, self.learner, self.seed, [], None)[0],
             self._deployment or Deployment(),
         )
-        decision = deployment.act(trainer, algorithm, self.seed, x)
+        decision = deployment.act(trainer, algorithm, self.seed, *self._encoded([x]))
         self._trainer, self._deployment, self._predictor = trainer, deployment, None
         return decision
 
@@ -174,7 +190,7 @@ class Model:
 
     def trace(self, x: Any, y: Any = None, rollout: PolicyName = "reference") -> Trace:
         """Each decision on one item, with every action's score and cost. Nothing is learned."""
-        program = self._ready().program
+        program, [x] = self._ready().program, self._encoded([x])
         graph = Graph(program, self.task.examples(x, y, program.setup, 0), 0, True)
         return trace(graph, None if self._trained().lacks_labels(y) else rollout, self.seed)
 
@@ -189,7 +205,8 @@ class Model:
             "task": self.task.signature(),
             "origin": self.task.name if self.task.bundled else None,
             "algorithm": (type(self.algorithm).__name__.lower(), vars(self.algorithm)),
-            "learner": asdict(self.learner),
+            "learner": asdict(self.learner) if isinstance(self.learner, Linear) else None,
+            "encoding": None if self._encoding is None else self._encoding.state(),
             "epochs": self.epochs,
             "seed": self.seed,
             "beam": self.beam,
@@ -200,19 +217,38 @@ class Model:
         }
 
     @classmethod
-    def restore(cls, task: Task, state: dict[str, Any], progress: bool | None = None) -> Self:
-        """The inverse of `state`."""
-        name, settings = state["algorithm"]
-        algorithm, learner = ALGORITHMS[name](**settings), Linear(**state["learner"])
-        model = cls(
-            task, algorithm, state["epochs"], state["seed"], progress=progress, learner=learner, beam=state["beam"]
-        )
+    def restore(
+        cls,
+        task: Task,
+        state: dict[str, Any],
+        progress: bool | None = None,
+        learner: Settings | None = None,
+        encoder: Encoder | None = None,
+    ) -> Self:
+        """The inverse of `state`. It cannot hold a neural `learner`, which is code; an `encoder` may have moved."""
+        learner = learner or task.defaults.get("learner") if state["learner"] is None else Linear(**state["learner"])
+        if state["learner"] is None and isinstance(learner, Linear | None):
+            raise ModelFileError("is a neural model, and holds no code; give its `learner=`, or put that in the task's `defaults`")
+        (name, settings), epochs, seed = state["algorithm"], state["epochs"], state["seed"]
+        model = cls(task, ALGORITHMS[name](**settings), epochs, seed, 1, progress, learner=learner, beam=state["beam"])
+        if state.get("encoding") is not None:
+            model._encoding = Encoding.restore(state["encoding"], encoder)
+            encoder = model._encoding.encoder
+        elif encoder is not None and state["trainer"] is not None:
+            raise ModelFileError("was trained with no encoder, so it cannot use one")
+        model.encoder = encoder
         model.history, model.notes = list(state["history"]), dict(state["notes"])
         if state["trainer"] is not None:
-            model._trainer = Trainer.restore(task, learner, state["trainer"])
+            model._trainer = Trainer.restore(task, model.learner, state["trainer"])
         if state["deployment"] is not None:
             model._deployment = Deployment.restore(state["deployment"])
         return model
+
+    def _encoded(self, X: Iterable[Any]) -> Iterable[Any]:
+        require_items("X", X)
+        if self._trainer is None and self._encoding is None and self.encoder is not None:
+            self._encoding = Encoding(self.encoder)
+        return X if self._encoding is None else self._encoding.items(X)
 
     def _trained(self) -> Trainer:
         if self._trainer is None:

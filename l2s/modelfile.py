@@ -18,7 +18,7 @@ import safetensors.numpy
 from l2s.errors import L2SError, ModelFileError
 from l2s.files import atomic_write
 
-VERSION = 1
+VERSION = 2
 _BLANK = "0" * 64
 _STAMP = re.compile(rb'.{8}\{"__metadata__":\{"l2s":"(\d{1,9}) ([0-9a-f]{64})"', re.DOTALL)
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}

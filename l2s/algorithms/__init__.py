@@ -1,5 +1,8 @@
 """Training algorithms, one to a file."""
 
+from l2s.algorithms.actor_critic import ActorCritic
+from l2s.algorithms.mixer import Mixer
+from l2s.algorithms.reinforce import Reinforce
 from l2s.algorithms.aggrevate import AggreVaTe
 from l2s.algorithms.bandit import BanditLOLS
 from l2s.algorithms.base import Algorithm
@@ -19,7 +22,10 @@ __all__ = [
     "ALGORITHMS",
     "CRF",
     "LOLS",
+    "ActorCritic",
     "AggreVaTe",
+    "Mixer",
+    "Reinforce",
     "BanditLOLS",
     "DAgger",
     "EarlyUpdate",
@@ -35,6 +41,7 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     kind.__name__.lower(): kind
     for kinds in [
         (ExactImitation, DAgger, Searn, AggreVaTe, LOLS),
+        (Reinforce, Mixer, ActorCritic),
         (BanditLOLS,),
         (EarlyUpdate, MaxViolation, LaSO),
         (StructuredPerceptron, StructuredSVM, CRF),

@@ -59,6 +59,7 @@ class Epoch:
     random: Random  # the only source of chance
     earlier: Sequence[Heads] = ()  # the policies that the last passes ended with, oldest first
     shelf: Shelf = field(default_factory=Shelf)
+    tallies: dict[str, Any] = field(default_factory=dict)  # plain data of the algorithm's own, kept from pass to pass
 
     def mixture(self, beta: float) -> Policy:
         """At each step, the reference with probability `beta`, and else the learned policy."""

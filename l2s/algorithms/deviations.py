@@ -57,10 +57,12 @@ class Deviations(Algorithm):
         policies = dict(zip(steps, self.rollout_policies(epoch, len(steps)), strict=True))
         for step in self.skipped(path, policies, epoch):
             del policies[step]
-        costs = roll_out(graph, path, policies, self.horizon)
-        if graph.audited:
-            check_merges(graph, path, policies)
-        if self.active is not None and (path.total == 0 or Path(graph, REFERENCE).total == 0):
+        with graph.program.heads.backbone.resting():
+            costs = roll_out(graph, path, policies, self.horizon)
+            if graph.audited:
+                check_merges(graph, path, policies)
+            trusted = self.active is not None and (path.total == 0 or Path(graph, REFERENCE).total == 0)
+        if trusted:
             # One of the two is perfect on this item. Where both agree and the learner is sure, trust them.
             for step in path.contested:
                 if step not in costs and path.nodes[step].lead():

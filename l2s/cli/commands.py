@@ -31,6 +31,9 @@ beam_option = click.option(
     help="Search with a beam of K. With no --algorithm, `train` also trains for it.",
 )
 jobs_option = click.option("--jobs", type=int, default=1, metavar="N", help="Worker processes; -1 is one per core.")
+encoder_option = click.option(
+    "--encoder", metavar="NAME", help="A Hugging Face model or its folder, whose vectors join the features."
+)
 FILE_OPTIONS = [
     click.option("--format", type=click.Choice(FORMATS), help="By default the file's name decides."),
     click.option("--encoding", help="The encoding of the text files.  [default: UTF-8]"),
@@ -70,6 +73,7 @@ def show_demo() -> None:
 @click.option("--checkpoint", metavar="FILE", help="Write this after each epoch. The same command goes on from it.")
 @jobs_option
 @beam_option
+@encoder_option
 @file_options
 @tag_column_option
 def train(
@@ -88,7 +92,7 @@ def train(
 ) -> None:
     """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations, sequence, classify or FILE.py:FUNCTION."""
     chosen = task_for(tasks.named(task), train_path, options["format"])
-    model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam)
+    model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam, encoder=options["encoder"])
     modelfile.require_place(output)
     adapter = Router(model.task, Layout(), given(options)).for_labelled(train_path)
     if not model.task.bundled and model.task.prepare is None and not adapter.ready_made:
@@ -112,6 +116,7 @@ def train(
 @task_option
 @jobs_option
 @beam_option
+@encoder_option
 @file_options
 def predict(
     model_path: str, input_path: str, output: str, task: str | None, encoding: str | None, **options: Any
@@ -129,6 +134,7 @@ def predict(
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @task_option
 @beam_option
+@encoder_option
 @file_options
 @tag_column_option
 def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encoding: str | None, **options: Any) -> None:
@@ -148,6 +154,7 @@ def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encodi
 @click.option("-o", "--output", default="-", help="A name that ends in .html gets a page, and any other a text table.")
 @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many sentences to show.")
 @task_option
+@encoder_option
 @file_options
 @tag_column_option
 def explain(
@@ -164,7 +171,7 @@ def explain(
 
 
 def _load(path: str, task: str | None, beam: Width | None, options: dict[str, Any]) -> tuple[l2s.Model, Router]:
-    model = l2s.load(path, None if task is None else tasks.named(task))
+    model = l2s.load(path, None if task is None else tasks.named(task), encoder=options["encoder"])
     if beam is not None:
         require_width(beam)
         model.beam = beam

@@ -15,6 +15,13 @@ cdef struct Bag:
     uint64_t* keys
 
 
+# A word's vector, which stays in the encoder's compact form: feature i has the value `levels[i] + 0.5`.
+cdef struct Vector:
+    const signed char* levels  # [size]
+    const uint64_t* keys  # [size]
+    Py_ssize_t size
+
+
 @cython.final
 @cython.no_gc
 cdef class Example:
@@ -26,8 +33,10 @@ cdef class Example:
     cdef int room
     cdef const Bag** bags  # [n_bags]; their features have the value 1
     cdef int n_bags
+    cdef int n_vectors
+    cdef Vector* vectors  # [n_vectors]
     cdef Py_ssize_t width  # the total length of the arrays and sparse rows among the features
-    cdef object owner  # keeps the bags alive
+    cdef object owner  # keeps the bags and vectors alive
     cdef object source  # what it was made from: see `origin`
     cdef object arguments  # for templates: the token's index, or the arguments of `Tokens.at`
     cdef uint64_t few_keys[FEW]  # where `keys` and `bags` point while they fit
@@ -40,6 +49,7 @@ cdef class Example:
     cdef int add_named(self, uint64_t name, value, source) except -1
     cdef int add_array(self, array) except -1
     cdef int add_sparse(self, row) except -1
+    cdef int add_vector(self, Vector vector) except -1
     cdef int add_example(self, Example other) except -1
     cdef void seal(self) noexcept nogil
 

@@ -71,9 +71,11 @@ cdef class Example:
             PyMem_Free(self.bags)
         if self.values:
             PyMem_Free(self.values)
+        if self.vectors:
+            PyMem_Free(self.vectors)
 
     def __len__(self):
-        return self.size + sum([self.bags[b].size for b in range(self.n_bags)])
+        return len(self.hashed())
 
     def __repr__(self):
         return f"Example(<{len(self)} features>, label={self.label!r})"
@@ -88,6 +90,8 @@ cdef class Example:
     def hashed(self):
         """Each feature's 64-bit key and its value."""
         shared = [(self.bags[b].keys[i], 1.0) for b in range(self.n_bags) for i in range(self.bags[b].size)]
+        for vector in self.vectors[:self.n_vectors]:
+            shared += [(vector.keys[i], vector.levels[i] + 0.5) for i in range(vector.size)]
         return shared + [(self.keys[i], self.values[i] if self.values else 1.0) for i in range(self.size)]
 
     cdef int reserve(self, Py_ssize_t more) except -1:
@@ -156,7 +160,7 @@ cdef class Example:
         else:
             raise L2SError(
                 f"features cannot be {features!r:.60}; give an Example, a list of strings, a dict, "
-                "a 1-D numpy array or a scipy sparse row"
+                "a 1-D numpy array or a scipy sparse row; a tensor needs learner=l2s.integrations.torch.Neural(...)"
             )
         return 0
 
@@ -205,6 +209,12 @@ cdef class Example:
         self.width += shape[len(shape) - 1]
         return 0
 
+    cdef int add_vector(self, Vector vector) except -1:
+        self.vectors = <Vector*>resized(self.vectors, (self.n_vectors + 1) * sizeof(Vector))
+        self.vectors[self.n_vectors] = vector
+        self.n_vectors += 1
+        return 0
+
     cdef int add_example(self, Example other) except -1:
         cdef Py_ssize_t i
         if other.width and self.width:
@@ -212,7 +222,9 @@ cdef class Example:
         self.reserve(other.size)
         for i in range(other.size):
             self.add(other.keys[i], other.values[i] if other.values else 1)
-        if other.n_bags:
+        for i in range(other.n_vectors):
+            self.add_vector(other.vectors[i])
+        if other.n_bags or other.n_vectors:
             self.reserve_bags(other.n_bags)
             self.owner = (self.owner, other.owner)
             for i in range(other.n_bags):
@@ -229,6 +241,8 @@ cdef class Example:
             digest += self.bags[i].digest
         for i in range(self.size):
             digest += fold(self.keys[i], (<uint32_t*>self.values)[i]) if self.values else self.keys[i]
+        for i in range(self.n_vectors):
+            digest += vector_digest(self.vectors[i])
         self.digest = to_key(digest)
 
 
@@ -238,6 +252,19 @@ cdef Py_ssize_t label_offset = <char*>(&probe.digest + 1) - <char*><void*>probe
 cdef PyMemberDef LABEL = PyMemberDef("label", T_OBJECT_EX, label_offset, READONLY, NULL)
 (<dict>(<PyTypeObject*>Example).tp_dict)["label"] = PyDescr_NewMember(<PyTypeObject*>Example, &LABEL)
 PyType_Modified(Example)
+
+
+cdef uint64_t vector_digest(Vector vector) noexcept nogil:
+    cdef uint64_t eight, digest = vector.keys[0]
+    cdef Py_ssize_t start
+    for start in range(0, vector.size, 8):
+        eight = 0
+        if start + 8 <= vector.size:
+            memcpy(&eight, vector.levels + start, 8)
+        else:
+            memcpy(&eight, vector.levels + start, vector.size - start)
+        digest = fold(digest, eight)
+    return digest
 
 
 cdef void* outgrown(void* memory, const void* inside, size_t inside_size, size_t size) except NULL:

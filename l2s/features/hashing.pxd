@@ -13,6 +13,7 @@ cdef enum Seed:
     HISTORY = 0x4a5f6e7d
     PADDING = 0x5b6a7f8e
     NUMBER = 0x6c7b8a9f
+    VECTOR = 0x7d8c9bae
 
 
 cdef inline uint64_t fold_slice(uint64_t hash, str text, Py_ssize_t start, Py_ssize_t end) noexcept:

@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from l2s import limits
 from l2s.features.attributes import case, shape
 from l2s.features.example import Example
 from l2s.features.grammar import Atom, parse
-from l2s.features.templates import Templates
+from l2s.features.templates import Templates, vector_keys
 
 
 def names(example: Example) -> dict[int, str]:
     """Each feature's name, by key. An Example that was unpickled has none."""
     source, arguments, width = example.origin()
     named = _of_features(source) if arguments is None else _of_templates(source[0], source[1], arguments)
-    return dict(named) | _columns(width)
+    vectors = {} if arguments is None or len(example) <= len(source[0].templates) else _vectors(source[0].vectors)
+    return dict(named) | _columns(width) | vectors
 
 
 def subject(example: Example) -> str:
@@ -45,6 +47,12 @@ def _of_features(features: Any, prefix: str = "") -> Iterator[tuple[int, str]]:
 @lru_cache(maxsize=4)
 def _columns(width: int) -> dict[int, str]:
     return {key: f"column {i}" for i, (key, _) in enumerate(Example(np.ones(min(width, 1_000_000))).hashed())}
+
+
+@lru_cache(maxsize=4)
+def _vectors(places: tuple[str, ...]) -> dict[int, str]:
+    keys = np.frombuffer(vector_keys(places, limits.DIMENSIONS), np.uint64).reshape(len(places), -1).tolist()
+    return {key: f"vector[{place}] {i}" for place, row in zip(places, keys, strict=True) for i, key in enumerate(row)}
 
 
 def _of_templates(templates: Templates, tokens: tuple[Any, ...], arguments: Any) -> Iterator[tuple[int, str]]:

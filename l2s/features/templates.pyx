@@ -6,15 +6,20 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from l2s.csrc cimport fold, prefetch, to_key
 from l2s.features.attributes cimport CASE, LOWER, PREFIX, SHAPE, SUFFIX, WORD, Attribute, composed, describe
-from l2s.features.example cimport FEW, Bag, Example
-from l2s.features.hashing cimport NUMBER, PADDING, TEXT, fold_text, text_key
+from l2s.features.example cimport FEW, Bag, Example, Vector
+from l2s.features.hashing cimport NUMBER, PADDING, TEXT, VECTOR, fold_text, text_key
 from l2s.intmap cimport IntMap
 from l2s.memory cimport resized
 
+from functools import lru_cache
 from numbers import Integral
 
+import numpy as np
+
+from l2s import limits
 from l2s.errors import L2SError
 from l2s.features.grammar import parse
+from l2s.features.vectors import vectors_of
 
 cdef dict KINDS = {"word": WORD, "lower": LOWER, "case": CASE, "shape": SHAPE, "prefix": PREFIX, "suffix": SUFFIX}
 
@@ -64,11 +69,13 @@ cdef class Templates:
 
     Called with a sentence and its labels, it returns one `Example` per token, so it serves as a
     task's `prepare`. Templates may also name `places` and `values`: see `read`.
+    Where an encoder has given the words vectors, those at the places in `vectors` are features too.
     """
 
     cdef readonly tuple templates
     cdef readonly tuple places
     cdef readonly tuple values
+    cdef readonly tuple vectors
     cdef Attribute attributes[MOST_ATOMS]  # a token's row holds their hashes, then its columns'
     cdef Py_ssize_t n_attributes
     cdef Py_ssize_t n_loose_attributes  # the first so many are all that rows need hold
@@ -86,10 +93,13 @@ cdef class Templates:
     cdef dict labels  # one object for each string, which is then always in the processor's cache
     cdef Word before, after  # stand for every position outside the sentence
 
-    def __cinit__(self, *templates, places=("i",), values=()):
+    def __cinit__(self, *templates, places=("i",), values=(), vectors=None):
         self.templates, self.places, self.values = templates, tuple(places), tuple(values)
         if not templates or not self.places or not all([isinstance(text, str) for text in templates]):
             raise L2SError('give one or more templates, each as a string: Templates("word", "lower[-1]")')
+        self.vectors = self.places[:1] if vectors is None else tuple(vectors)
+        if not set(self.vectors) <= set(self.places):
+            raise L2SError(f"`vectors` is {vectors!r:.60}; it must name some of the places")
         self.compile({text: parse(text, self.places, self.values) for text in templates})
         self.words, self.cached, self.labels = [], IntMap(), {}
         self.before, self.after = self.new_word(None, 0), self.new_word(None, 1)
@@ -98,14 +108,14 @@ cdef class Templates:
         PyMem_Free(self.conjunctions)
 
     def __reduce__(self):
-        return _restore, (self.templates, self.places, self.values)
+        return _restore, (self.templates, self.places, self.values, self.vectors)
 
     def __repr__(self):
         return f"Templates(<{len(self.templates)} templates>)"
 
     def extend(self, *templates):
         """These templates and some more."""
-        return _restore(self.templates + templates, self.places, self.values)
+        return _restore(self.templates + templates, self.places, self.values, self.vectors)
 
     def __call__(self, tokens, labels=None):
         """One `Example` per token. A token is a word, or a tuple of a word and its extra columns."""
@@ -156,7 +166,9 @@ cdef class Templates:
                 value = value_hash(field(given[i], self.columns[c], i)) if 0 <= i < size else PADDING + (i >= 0)
                 row[self.n_attributes + c] = value
         sentence.templates, sentence.words, sentence.size, sentence.stride = self, words, size, stride
-        sentence.source = self, given
+        sentence.source, sentence.owner = (self, given), words
+        if type(tokens) is not list and (vectors := vectors_of(tokens)) is not None:
+            sentence.attach(vectors)
         return sentence
 
     cdef int compile(self, dict parsed) except -1:
@@ -244,6 +256,11 @@ cdef class Tokens:
     cdef uint64_t* hashes  # [size + 2][stride], likewise
     cdef Py_ssize_t size
     cdef Py_ssize_t stride
+    cdef object owner  # of all that examples point to
+    cdef list vector_places  # the arguments of `at` whose words' vectors count; None if there are no vectors
+    cdef const signed char* levels  # [size][dimensions]
+    cdef const uint64_t* vector_keys  # [len(vector_places)][dimensions]
+    cdef Py_ssize_t dimensions
 
     def __dealloc__(self):
         PyMem_Free(self.hashes)
@@ -267,6 +284,25 @@ cdef class Tokens:
             given[i] = <uint64_t><int>arguments[i] if i < n_places else value_hash(arguments[i])
         return self.example(given, arguments)
 
+    cdef int attach(self, vectors) except -1:
+        if not (isinstance(vectors, np.ndarray) and vectors.dtype == np.int8 and vectors.ndim == 2):
+            raise L2SError("a sentence's vectors must be a 2-D array of int8")
+        if len(vectors) != self.size or not 0 < vectors.shape[1] <= limits.DIMENSIONS:
+            raise L2SError(f"there are {self.size} tokens, but their vectors have the shape {vectors.shape}")
+        levels, keys = vectors.tobytes(), vector_keys(self.templates.vectors, vectors.shape[1])
+        self.owner, self.dimensions = (self.words, levels, keys), vectors.shape[1]
+        self.levels, self.vector_keys = <const signed char*><char*>levels, <const uint64_t*><char*>keys
+        self.vector_places = [self.templates.places.index(place) for place in self.templates.vectors]
+        return 0
+
+    cdef int add_vectors(self, Example example, const uint64_t* given) except -1:
+        cdef Py_ssize_t i, word, size = self.dimensions
+        for i in range(len(self.vector_places)):
+            word = <Py_ssize_t>given[<Py_ssize_t>self.vector_places[i]]
+            if 0 <= word < self.size:
+                example.add_vector(Vector(self.levels + word * size, self.vector_keys + i * size, size))
+        return 0
+
     cdef inline Py_ssize_t row(self, const Source* source, const uint64_t* given) noexcept:
         return max(-1, min(self.size, <Py_ssize_t>given[source.argument] + source.offset)) + 1
 
@@ -289,7 +325,9 @@ cdef class Tokens:
             example.keys[i] = conjoin(&plan.conjunctions[i], found)
         for i in range(plan.n_groups):
             example.bags[i] = &(<Word>self.words[self.row(&plan.sources[plan.groups[i].source], given)]).bags[i]
-        example.size, example.n_bags, example.owner = plan.n_loose, plan.n_groups, self.words
+        example.size, example.n_bags, example.owner = plan.n_loose, plan.n_groups, self.owner
+        if self.vector_places is not None:
+            self.add_vectors(example, given)
         example.source, example.arguments = self.source, arguments
         example.seal()
         return example
@@ -322,5 +360,12 @@ cdef uint64_t value_hash(value) except? 0:
     raise L2SError(f"a template's value must be a string, an integer or None, not {value!r:.60}")
 
 
-def _restore(templates, places, values):
-    return Templates(*templates, places=places, values=values)
+@lru_cache(maxsize=64)
+def vector_keys(tuple places, Py_ssize_t size):
+    """The keys of a vector's dimensions at each place, as bytes."""
+    keys = [to_key(fold(to_key(fold_text(VECTOR, str(place))), i)) for place in places for i in range(size)]
+    return np.array(keys, np.uint64).tobytes()
+
+
+def _restore(templates, places, values, vectors=None):
+    return Templates(*templates, places=places, values=values, vectors=vectors)

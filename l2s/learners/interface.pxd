@@ -18,6 +18,7 @@ cdef class Options:
 @cython.no_gc
 cdef class Decision:
     cdef readonly Py_ssize_t size  # how many options there are
+    cdef uint64_t digest  # of the features; 0 while they are unread
     cdef Options options  # `predict`: the allowed actions; `choose`: None
     cdef Example example  # `predict`: its features
     cdef list candidates  # `choose`: [size] Examples
@@ -37,6 +38,8 @@ cdef inline PyObject* candidate(Decision decision, Py_ssize_t option) noexcept n
 
 
 cdef class Scorer:
+    cdef Example read(self, features)
+    cdef bint agrees(self, Decision one, Decision other) except -1
     cdef int score(self, Decision decision, float* scores) except -1
     cdef void expect(self, Example near, Example far) noexcept
     cdef list contributions(self, Decision decision, Py_ssize_t option)

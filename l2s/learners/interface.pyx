@@ -3,6 +3,8 @@
 cimport cython
 from cpython.mem cimport PyMem_Free
 
+from l2s.features.example cimport as_example
+
 
 @cython.final
 @cython.no_gc
@@ -37,6 +39,14 @@ cdef class Scorer:
     def state(self, resumable):
         """Numbers and arrays that restore a learner with these scores; with its optimiser if `resumable`."""
         raise NotImplementedError
+
+    cdef Example read(self, features):
+        """What this scorer keeps of the features that a task passed."""
+        return as_example(features)
+
+    cdef bint agrees(self, Decision one, Decision other) except -1:
+        """Whether two decisions have the same features."""
+        return one.digest == other.digest
 
     cdef int score(self, Decision decision, float* scores) except -1:
         raise NotImplementedError

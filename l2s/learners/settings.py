@@ -1,8 +1,9 @@
 """The settings of the linear learner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from l2s.learners.backbone import CRITIC, Backbone, Settings
 from l2s.learners.linear import LinearLearner
 from l2s.learners.rows import restored
 from l2s.learners.weights import Weights
@@ -10,7 +11,7 @@ from l2s.validation import require_choice, require_number
 
 
 @dataclass(frozen=True)
-class Linear:
+class Linear(Settings):
     """An online linear learner with adaptive (AdaGrad) and averaged updates."""
 
     loss: Literal["duel", "regression"] = "duel"
@@ -39,8 +40,23 @@ class Linear:
         require_number("margin", self.margin, 0, 10)
         require_number("damping", self.damping, 1e-12, 1e6)
 
+    def start(self, setup: Any, seed: int, state: Any = None) -> Backbone:
+        return Separate(self)
+
     def build(self, state: dict[str, Any] | None = None) -> LinearLearner:
         """A new learner, or the one whose `state` this is."""
         if state is None:
             return LinearLearner(self, Weights())
         return LinearLearner(self, restored(state["weights"]), state["unit"])
+
+
+class Separate(Backbone):
+    """Linear learners, which have only their settings in common."""
+
+    def __init__(self, settings: Linear) -> None:
+        self._settings = settings
+
+    def learner(self, name: Any, state: dict[str, Any] | None = None) -> LinearLearner:
+        if isinstance(name, tuple) and name[:1] == (CRITIC,):
+            return replace(self._settings, rate=0.15, damping=1, dropout=0).build(state)  # least squares overshoots easily
+        return self._settings.build(state)

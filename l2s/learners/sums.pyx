@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Free
 from libc.string cimport memcpy, memset
 
 from l2s.csrc cimport LANES, l2s_table_expect, l2s_table_expect_rows, prefetch
-from l2s.features.example cimport Bag
+from l2s.features.example cimport Bag, Vector
 from l2s.learners.interface cimport candidate
 from l2s.learners.memo cimport claim, holds
 from l2s.memory cimport resized
@@ -102,6 +102,8 @@ cdef class Sums:
         cdef Py_ssize_t b, i, size = example.size, room = size + MOST_CONTEXT + self.weights.centre.size
         for b in range(n_bags):
             room += example.bags[b].size
+        for b in range(example.n_vectors):
+            room += example.vectors[b].size
         if room > self.room:
             self.make_room(room)
         cdef uint64_t* keys = self.keys
@@ -115,10 +117,18 @@ cdef class Sums:
             keys[size + i] = more[i]
         size += n_more
         self.gathered = l2s_features(keys, NULL, size)
-        if example.values == NULL and self.weights.centre.size == 0:
+        if example.values == NULL and example.n_vectors == 0 and self.weights.centre.size == 0:
             return &self.gathered
         for i in range(size):
             self.values[i] = example.values[i] if example.values and i < example.size else 1
+        cdef float* values = self.values
+        cdef Vector vector
+        for b in range(example.n_vectors):
+            vector = example.vectors[b]
+            memcpy(keys + size, vector.keys, vector.size * sizeof(uint64_t))
+            for i in range(vector.size):
+                values[size + i] = vector.levels[i] + <float>0.5
+            size += vector.size
         if self.weights.centre.size:
             size = self.weights.centre.subtract(keys, self.values, size)
         self.gathered = l2s_features(keys, self.values, size)

@@ -28,6 +28,7 @@ cdef class Graph:
     cdef list nodes  # by number; node 0 is the origin, whose only edge leads to the first decision
     cdef IntMap merged  # node numbers by `Node.key`
     cdef dict states  # a number for each `state=` value, so that keys do not lean on Python's hash
+    cdef dict computed  # the results of `Search.once`, by the options taken before and the call's number since
     cdef IntMap foreseen  # under `markov`: 2 + the target of all the edges that have one `sequel`
     cdef Edge* edges  # [n_edges]
     cdef Py_ssize_t n_edges

@@ -131,6 +131,18 @@ cdef class Walker(Guide):
             search.tally = EVERYTHING if self.edge < 0 or self.graph.audited else NUMBERS
         return self.option
 
+    cdef object once(self, Search search, function):
+        cdef Graph graph = self.graph
+        if graph.computed is None:
+            graph.computed = {}
+        key = fold(fold(search.path, search.step), search.onces)
+        if key in graph.computed:
+            return graph.computed[key]
+        value = function()
+        if self.recording or search.step == 0:  # no other run comes to where a roll-out has strayed
+            graph.computed[key] = value
+        return value
+
     cdef int finish(self, Search search) except -1:
         return cross(self, search, END)
 
@@ -198,7 +210,7 @@ cdef inline int compare(Walker walker, Search search, Node node) except -1:
     elif node.digest and audited:
         again.reset(search)
         again.read_features(search)
-        if again.digest != node.digest:
+        if not node.head.scorer.agrees(node, again):
             raise mismatch(search, node.path, "the features changed")
     if not walker.supervised or node.oracle == UNREAD:
         return 0

@@ -15,6 +15,7 @@ cdef class Head:
 @cython.final
 cdef class Heads:
     cdef list heads
+    cdef readonly object backbone  # what their scorers share
     cdef dict predictors  # by name
     cdef dict choosers  # by name
     cdef object factory  # makes the (actions, learner) of a new head; None if nothing may grow

@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, final
 
+from l2s.learners.backbone import Backbone
 from l2s.learners.interface import Learner, Scorer
 from l2s.search.actions import Actions
 
@@ -19,7 +20,10 @@ class Heads:
         cls,
         triples: Iterable[tuple[Any, Actions | None, Scorer]] = (),
         factory: Callable[[Any, bool], tuple[Actions | None, Learner]] | None = None,
+        backbone: Backbone | None = None,
     ) -> Heads: ...
+    @property
+    def backbone(self) -> Backbone: ...
     def __iter__(self) -> Iterator[Head]: ...
     def add(self, name: Any, actions: Actions | None, scorer: Scorer) -> Head: ...
     def grown(self, name: Any, actions: Iterable[Any] | None) -> Head: ...

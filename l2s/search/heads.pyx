@@ -20,7 +20,8 @@ cdef class Heads:
     are heads to train: new heads and actions are added as the task names them.
     """
 
-    def __cinit__(self, triples=(), factory=None):
+    def __cinit__(self, triples=(), factory=None, backbone=None):
+        self.backbone = backbone
         self.heads, self.predictors, self.choosers, self.factory = [], {}, {}, factory
         for name, actions, scorer in triples:
             self.add(name, actions, scorer)

@@ -28,7 +28,6 @@ cdef class Node(Decision):
     cdef int* edges  # [size], or NULL
 
     # Each of these is read from a call only when a guide needs it.
-    cdef uint64_t digest  # of the features; 0 while they are unread
     cdef Py_ssize_t room  # bytes allocated at `context`, which `scores` shares
     cdef Py_ssize_t oracle  # the first option that the reference likes, SILENT or UNREAD
     cdef object given  # the oracle as it was passed, if that is one immutable action

@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 
 from l2s.csrc cimport argmax, fold, prefetch, to_key
-from l2s.features.example cimport Example, as_example
+from l2s.features.example cimport Example
 from l2s.features.hashing cimport BIAS
 from l2s.learners.interface cimport Learner, Scorer
 from l2s.memory cimport resized
@@ -140,12 +140,12 @@ cdef class Node(Decision):
         self.scores, self.path = <float*>(self.context + history + 1), search.path
         cdef uint64_t digest = 0
         if self.options is None:
-            self.candidates = [as_example(features) for features in <list>search.features]
+            self.candidates = [self.head.scorer.read(features) for features in <list>search.features]
             for candidate in self.candidates:
                 digest = fold(digest, (<Example>candidate).digest)
             self.digest = to_key(digest)
             return 0
-        self.example = as_example(search.features)
+        self.example = self.head.scorer.read(search.features)
         if type(search.examples) is list:
             look_ahead(self.head.scorer, <list>search.examples, self.step, self.example)
         cdef const uint64_t* ngrams = search.ngrams_of(self.head.number + 1)

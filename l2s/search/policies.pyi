@@ -26,3 +26,7 @@ class Mixture(Policy):
 @final
 class Scripted(Policy):
     def __new__(cls, options: Iterable[int], then: Policy) -> Scripted: ...
+
+@final
+class Sampled(Policy):
+    def __new__(cls, seed: int, temperature: float) -> Sampled: ...

@@ -1,11 +1,14 @@
 """Policies. Each is a function of the node alone, so runs that merge go on alike."""
 
 cimport cython
+from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint64_t
 
 from l2s.csrc cimport argmax, uniform
+from l2s.memory cimport resized
 from l2s.search.heads cimport Head, Heads
 from l2s.search.node cimport SILENT
+from l2s.search.scores cimport softmax
 
 from itertools import accumulate
 
@@ -109,6 +112,32 @@ cdef class Mixture(Policy):
         while drawn < len(self.bounds) and draw >= <double>self.bounds[drawn]:
             drawn += 1
         return (<Policy>self.policies[drawn]).act(search, node)
+
+
+@cython.final
+cdef class Sampled(Policy):
+    """Draws from the softmax of the scores over `temperature`. The draw depends on the seed and the step."""
+
+    cdef uint64_t seed
+    cdef double temperature
+
+    def __cinit__(self, uint64_t seed, double temperature):
+        self.seed, self.temperature = seed, temperature
+
+    cdef Py_ssize_t act(self, Search search, Node node) except -1:
+        cdef Py_ssize_t option, best = learned_option(search, node)
+        if node.size == 1:
+            return best
+        cdef float* chances = <float*>resized(NULL, node.size * sizeof(float))
+        cdef double draw = uniform(self.seed, node.step)
+        softmax(node.scores, node.size, self.temperature, chances)
+        for option in range(node.size):
+            draw -= chances[option]
+            if draw < 0:
+                best = option
+                break
+        PyMem_Free(chances)
+        return best
 
 
 @cython.final

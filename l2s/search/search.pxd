@@ -16,6 +16,7 @@ cdef enum Tally:
 
 cdef class Guide:
     cdef Py_ssize_t decide(self, Search search) except -1
+    cdef object once(self, Search search, function)
     cdef int finish(self, Search search) except -1
 
 
@@ -49,6 +50,7 @@ cdef class Search:
     cdef uint64_t memory  # a hash of all that history features can still read
     cdef Tally tally  # the guide may change it at each step
     cdef double declared  # the loss since the last decision
+    cdef Py_ssize_t onces  # calls of `once` since then
 
     # The call being served. Guides read what they need of it, and only while it lasts.
     cdef Head head

@@ -1,9 +1,11 @@
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, SupportsFloat, final
+from typing import Any, SupportsFloat, TypeVar, final
 
 from typing_extensions import disjoint_base
 
 from l2s.search.heads import Heads
+
+_T = TypeVar("_T")
 
 class Abort(BaseException): ...
 
@@ -25,6 +27,9 @@ class Search:
     def setup(self) -> Any: ...
     @property
     def step(self) -> int: ...
+    @property
+    def module(self) -> Any: ...
+    def once(self, function: Callable[[], _T], /) -> _T: ...
     def predict(
         self,
         features: Any,

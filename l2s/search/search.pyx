@@ -30,6 +30,10 @@ cdef class Guide:
         """The option to take in the call that `search` is serving."""
         raise NotImplementedError
 
+    cdef object once(self, Search search, function):
+        """The result of `function`, or what it gave an earlier run at this point."""
+        return function()
+
     cdef int finish(self, Search search) except -1:
         """Called once the function has returned."""
         return 0
@@ -82,6 +86,23 @@ cdef class Search:
     def setup(self):
         """What the task's `setup` returned."""
         return None if self.program is None else self.program.setup
+
+    @property
+    def module(self):
+        """A neural policy's module: the one in training, or a frozen copy at prediction."""
+        return None if self.program is None else getattr(self.program.heads.backbone, "module", None)
+
+    def once(self, function, /):
+        """The result of `function()`, computed once for each sequence of actions, however many runs come here."""
+        cdef Guide guide = self.begin()
+        try:
+            if not callable(function):
+                raise L2SError(f"`once` takes a function of no arguments, not {function!r:.60}")
+            value = guide.once(self, function)
+        except BaseException as error:
+            raise self.fail(error, self.step)
+        self.guide, self.onces = guide, self.onces + 1
+        return value
 
     def predict(self, features, oracle=None, allowed=None, *, costs=None, learner=None, state=None, weight=1.0):
         """Make one decision, and return its action."""
@@ -229,7 +250,7 @@ cdef class Search:
         cdef uint64_t* ngrams
         self.step += 1
         self.path = fold(self.path + HISTORY, option)
-        self.declared = 0
+        self.declared = self.onces = 0
         if history and self.options is not None:
             ngrams = self.ngrams_of(row)
             self.memory -= fold(ngrams[history - 1], row)

@@ -45,6 +45,11 @@ cdef class Path(Walker):
         """The steps that had more than one option."""
         return [(<Node>node).step for node in self.nodes if (<Node>node).size > 1]
 
+    @property
+    def losses(self):
+        """For each step, the loss that was declared between it and the next."""
+        return [self.graph.edges[(<Node>self.nodes[t]).edge(self.options[t])].loss for t in range(len(self.nodes))]
+
     def learn(self, dict costs not None):
         """Update the learners on each option's cost at some steps."""
         for step, by_option in costs.items():
@@ -117,8 +122,10 @@ cdef class Survey(Walker):
             node.read_features(search)
         self.faithful &= node.oracle != SILENT or (node.size == 1 and not node.forbidden)
         self.digest = fold(self.digest + node.size, node.oracle)
-        if type(search.features) is Example or node.digest:
-            self.digest = fold(self.digest, node.digest or (<Example>search.features).digest)
+        if type(search.features) is Example:
+            self.digest = fold(self.digest, (<Example>search.features).digest)
+        elif node.digest and not search.program.heads.backbone.is_noisy:
+            self.digest = fold(self.digest, node.digest)
         return max(node.oracle, 0)
 
 

@@ -14,10 +14,11 @@ from l2s.tasks.transitions import NOWHERE, State
 TERMS = {"w": "lower", "t": "column1", "x": "column2", "e": "suffix2", "f": "suffix3", "c": "case"}
 
 
-def templates(text: str, places: str, values: str) -> Templates:
+def templates(text: str, places: str, values: str, vectors: str) -> Templates:
     """Templates from a shorthand in which "s0.w" is the word at s0, "b+1.t" the tag after b, and & conjoins."""
     spelled = re.sub(r"([\w+-]+)\.(\w)", lambda match: f"{TERMS[match[2]]}[{match[1]}]", text)
-    return Templates(*spelled.replace("&", "+").split(), places=places.split(), values=values.split())
+    texts = spelled.replace("&", "+").split()
+    return Templates(*texts, places=places.split(), values=values.split(), vectors=vectors.split())
 
 
 MOVES = templates(
@@ -42,6 +43,7 @@ MOVES = templates(
     """,
     places="s0 s1 s2 b s0l s0l2 s0r s1l s1r bl",
     values="s0ll s0l2l s0rl s1ll s1rl bll s0ls s0rs s1ls s1rs bls ahead behind depth",
+    vectors="s0 s1 b",
 )
 
 LABELS = templates(
@@ -54,6 +56,7 @@ LABELS = templates(
     """,
     places="h d b dl dl2 dr hl",
     values="side gap dls drs hls hrs",
+    vectors="h d",
 )
 
 

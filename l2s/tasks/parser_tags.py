@@ -9,6 +9,7 @@ from random import Random
 from typing import Any
 
 from l2s.errors import L2SError
+from l2s.features.vectors import Encoded, like, vectors_of
 from l2s.items import paired
 from l2s.model import Model
 from l2s.streaming import derived
@@ -49,14 +50,14 @@ def blanked(X: Sequence[Any], y: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     """Some sentences lose their fine tags, so that input with only coarse ones is parsed well too."""
     random = Random(0)
     for tokens, arcs in paired(X, y):
-        yield [token[:2] for token in tokens] if random.random() < BLANKED_SHARE else tokens, arcs
+        yield like(tokens, [token[:2] for token in tokens]) if random.random() < BLANKED_SHARE else tokens, arcs
 
 
-class Guessed(list[str]):
+class Guessed(Encoded):
     """The words of a training sentence, with the tags of a tagger that never saw it."""
 
     def __init__(self, words: list[str], tags: list[Any]) -> None:
-        super().__init__(words)
+        super().__init__(words, vectors_of(words))
         self.tags = tags
 
 

@@ -9,6 +9,7 @@ from l2s import trees
 from l2s.algorithms import MaxViolation
 from l2s.errors import L2SError, located
 from l2s.features import Tokens
+from l2s.features.vectors import like
 from l2s.items import paired
 from l2s.learners import Linear
 from l2s.metrics import attachment_scores
@@ -71,6 +72,7 @@ def gold_tree(words: Any, arcs: Any) -> Gold:
 def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     tokens, tags = tagged(words, setup)
     gold = None if arcs is None else gold_tree(words, arcs)
+    tokens = like(words, tokens)
     return Sentence(MOVES.read(tokens), LABELS.read(tokens), tags, gold)
 
 

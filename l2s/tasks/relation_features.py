@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from l2s.features import Example
+from l2s.features.vectors import vectors_of
 
 Mention = tuple[int, int]
 _MARGIN = 3
@@ -15,6 +16,7 @@ class Text:
     """A sentence and its mentions. Each one's features are computed once."""
 
     def __init__(self, words: Sequence[str], mentions: Sequence[Mention]) -> None:
+        vectors = vectors_of(words)
         words = ["<s>"] * _MARGIN + list(words) + ["</s>"] * _MARGIN
         self._spans = [(start + _MARGIN, end + _MARGIN) for start, end in mentions]
         self._words, self._shapes = words, [_shape(word) for word in words]
@@ -23,7 +25,8 @@ class Text:
         for start, end in self._spans:
             self._masked[start:end] = ["@"] + [""] * (end - start - 1)
         self._pairs: dict[tuple[int, int], Example] = {}
-        self.mentions = [Example(self._mention(*span)) for span in self._spans]
+        meanings = [[] if vectors is None else [vectors[start:end].mean(axis=0)] for start, end in mentions]
+        self.mentions = [Example(self._mention(*span) + more) for span, more in zip(self._spans, meanings, strict=True)]
 
     def between(self, first: int, second: int) -> str:
         """The few words between two mentions, or else only that they are far apart."""

@@ -68,15 +68,15 @@ class Replica:
 
     def learn(self, shard: Shard) -> Round:
         trainer, items = self.trainer.copy(), self._items(shard)
-        random = Random(f"{self.seed} {trainer.passes} {shard.number}")
+        seed = f"{self.seed} {trainer.passes} {shard.number}"
         # A lattice holds the actions' indices, so it is good only while those stand.
         before = repr(_outline(trainer))
         made_for, shelf = self.shelves.pop(shard.number, ("", Shelf()))
         shelf = shelf if made_for == before else Shelf(is_open=shard.lasting)
-        report = trainer.practise(self.algorithm, random, random.sample(items, len(items)), shelf)
+        report = trainer.practise(self.algorithm, seed, Random(f"{seed} order").sample(items, len(items)), shelf)
         if shard.lasting and repr(_outline(trainer)) == before:
             self.shelves[shard.number] = before, shelf
-        bases = [*self.trainer.learners(), *[trainer.learner.build()] * len(trainer.learners())]
+        bases = [*self.trainer.learners(), *[trainer.backbone.learner(None)] * len(trainer.learners())]
         changes = [learner.changes(base) for learner, base in zip(trainer.learners(), bases, strict=False)]
         return Round(_outline(trainer), changes, report)
 

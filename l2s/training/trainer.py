@@ -9,7 +9,7 @@ from typing import Any
 from l2s.algorithms.base import Algorithm, Epoch, Outcome, Shelf
 from l2s.errors import L2SError, TaskError
 from l2s.items import sequences
-from l2s.learners import Linear
+from l2s.learners.backbone import Backbone, Settings
 from l2s.learners.interface import Learner
 from l2s.search import audit
 from l2s.search.actions import Actions
@@ -54,30 +54,33 @@ class Trainer:
     """A task's learners, and how far their training has come."""
 
     task: Task
-    learner: Linear
+    learner: Settings
+    backbone: Backbone
     setup: Any
     took_y: bool  # the labels came as `y`, and not inside X
     advised: bool = False  # some roll-in met an oracle
     passes: int = 0
     items_seen: int = 0
     earlier: list[Heads] = field(default_factory=list)  # see `Epoch.earlier`
+    tallies: dict[str, Any] = field(default_factory=dict)  # see `Epoch.tallies`
     program: Program = field(init=False)
 
     def __post_init__(self) -> None:
-        self.program = Program(self.task, self.setup, Heads(factory=partial(_new_head, self.task, self.learner)))
+        heads = Heads(factory=partial(_new_head, self.task, self.backbone), backbone=self.backbone)
+        self.program = Program(self.task, self.setup, heads)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Trainer.restore, (self.task, self.learner, self.state(resumable=True))
 
     @classmethod
-    def start(cls, task: Task, learner: Linear, X: Any, y: Any) -> tuple["Trainer", Any, Any]:
+    def start(cls, task: Task, learner: Settings, seed: int, X: Any, y: Any) -> tuple["Trainer", Any, Any]:
         """A new trainer, once the task's `setup` has run, and the X and y to train it on."""
         setup = None
         if task.setup is not None:
             X, y = sequences(X, y)
             if isinstance(setup := task.setup(X, y), Setup):
                 setup, X, y = setup
-        return cls(task, learner, setup, took_y=y is not None), X, y
+        return cls(task, learner, learner.start(setup, seed), setup, took_y=y is not None), X, y
 
     def lacks_labels(self, y: object) -> bool:
         return y is None and self.took_y and self.task.prepare is not None
@@ -112,19 +115,22 @@ class Trainer:
 
     def epoch(self, algorithm: Algorithm, seed: int, items: Items, shelf: Shelf) -> Report:
         """One pass over the items."""
-        report = self.practise(algorithm, Random(f"{seed} {self.passes}"), items, shelf)
+        report = self.practise(algorithm, f"{seed} {self.passes}", items, shelf)
         self.end_pass(algorithm)
         return report
 
-    def practise(self, algorithm: Algorithm, random: Random, items: Items, shelf: Shelf) -> Report:
+    def practise(self, algorithm: Algorithm, seed: str, items: Items, shelf: Shelf) -> Report:
         """Learn from the items, as all or part of a pass."""
-        epoch, report = Epoch(self.passes, random, self.earlier, shelf), Report()
-        for item, examples in items:
-            graph = Graph(self.program, examples, item, audit.is_due(self.items_seen, epoch.random))
-            if graph.audited:
-                audit.check_repeats(Graph(self.program, examples, item, audited=True))
-            report.add(algorithm.train(graph, epoch))
-            self.items_seen += 1
+        backbone, random, report = self.backbone, Random(seed), Report()
+        # A lattice of tensors would be stale by the next pass.
+        epoch = Epoch(self.passes, random, self.earlier, Shelf() if backbone.is_noisy else shelf, self.tallies)
+        with backbone.training(seed):
+            for item, examples in items:
+                if due := audit.is_due(self.items_seen, random):
+                    self._audit(algorithm, item, examples)
+                report.add(algorithm.train(Graph(self.program, examples, item, due and not backbone.is_noisy), epoch))
+                backbone.after_item()
+                self.items_seen += 1
         self.advised |= report.advised
         report.declared_loss = self.program.declared_loss
         return report
@@ -139,21 +145,23 @@ class Trainer:
 
     def averaged(self) -> Program:
         """The task as it predicts now. It is cheap to make, and good until the next pass."""
-        return Program(self.task, self.setup, self._heads(lambda learner: learner.averaged()))
+        return Program(self.task, self.setup, self._heads(lambda learner: learner.averaged(), self.backbone.frozen()))
 
     def snapshot(self) -> Program:
         """The same on a copy of the averaged weights, which takes time to make and predicts faster."""
-        return Program(self.task, self.setup, self._heads(lambda learner: learner.snapshot()))
+        return Program(self.task, self.setup, self._heads(lambda learner: learner.snapshot(), self.backbone.frozen()))
 
     def copy(self) -> "Trainer":
-        copy = replace(self)
-        for head, learner in zip(self.program.heads, self.learners(), strict=True):
-            copy._add(head.name, head.actions, learner.copy())
+        backbone, learners = self.backbone.copy(self.learners())
+        copy = replace(self, backbone=backbone, tallies=dict(self.tallies))
+        for head, learner in zip(self.program.heads, learners, strict=True):
+            copy._add(head.name, head.actions, learner)
         return copy
 
     def state(self, resumable: bool) -> dict[str, Any]:
         """Plain data for `restore`, with the optimiser's state if `resumable`."""
         state = {name: getattr(self, name) for name in ("setup", "took_y", "advised", "passes", "items_seen")}
+        state |= {"tallies": self.tallies, "backbone": self.backbone.state(resumable)}
         state["heads"] = [
             (head.name, None if head.actions is None else list(head.actions), head.scorer.state(resumable))
             for head in self.program.heads
@@ -162,13 +170,15 @@ class Trainer:
         return state
 
     @classmethod
-    def restore(cls, task: Task, learner: Linear, state: dict[str, Any]) -> "Trainer":
-        trainer = cls(task, learner, **{key: state[key] for key in state.keys() - {"heads", "earlier"}})
+    def restore(cls, task: Task, learner: Settings, state: dict[str, Any]) -> "Trainer":
+        backbone = learner.start(state["setup"], 0, state.get("backbone"))
+        plain = {key: state[key] for key in state.keys() - {"heads", "earlier", "backbone"}}
+        trainer = cls(task, learner, backbone, **plain)
         for name, actions, learned in state["heads"]:
-            trainer._add(name, actions, learner.build(learned))
+            trainer._add(name, actions, backbone.learner(name, learned))
         for scorers in state["earlier"]:
             pairs = zip(trainer.program.heads, scorers, strict=False)
-            triples = [(head.name, head.actions, learner.build(learned).averaged()) for head, learned in pairs]
+            triples = [(head.name, head.actions, backbone.scorer(head.name, learned)) for head, learned in pairs]
             trainer.earlier.append(Heads(triples))
         return trainer
 
@@ -176,21 +186,30 @@ class Trainer:
         declared = self.task.declared_actions(name) is not None
         self.program.heads.add(name, None if actions is None else Actions(actions, declared), learner)
 
+    def _audit(self, algorithm: Algorithm, item: int, examples: Any) -> None:
+        with self.backbone.resting():
+            audit.check_repeats(Graph(self.program, examples, item, audited=True))
+            if self.backbone.is_noisy:
+                # Its real runs cannot be compared, so the algorithm rehearses where nothing is learned.
+                rehearsal = Epoch(self.passes, Random(item), self.earlier)
+                algorithm.train(Graph(self.program, examples, item, audited=True), rehearsal)
+
     def _survey(self, item: int, examples: Any, items_seen: int) -> int | None:
         """The item's fingerprint, or None if it has no labels and comes before any action is known."""
         try:
-            return survey(Graph(self.program, examples, item, items_seen < audit.FIRST_ITEMS))
+            with self.backbone.resting():
+                return survey(Graph(self.program, examples, item, items_seen < audit.FIRST_ITEMS))
         except NoActions:
             return None
 
     def learners(self) -> list[Learner]:
         return [head.scorer for head in self.program.heads if isinstance(head.scorer, Learner)]
 
-    def _heads(self, scorer: Callable[[Learner], Any]) -> Heads:
+    def _heads(self, scorer: Callable[[Learner], Any], backbone: Backbone | None = None) -> Heads:
         pairs = zip(self.program.heads, self.learners(), strict=True)
-        return Heads([(head.name, head.actions, scorer(learner)) for head, learner in pairs])
+        return Heads([(head.name, head.actions, scorer(learner)) for head, learner in pairs], backbone=backbone)
 
 
-def _new_head(task: Task, learner: Linear, name: Any, chooses: bool) -> tuple[Actions | None, Learner]:
+def _new_head(task: Task, backbone: Backbone, name: Any, chooses: bool) -> tuple[Actions | None, Learner]:
     declared = task.declared_actions(name)
-    return None if chooses else Actions(declared or (), declared is not None), learner.build()
+    return None if chooses else Actions(declared or (), declared is not None), backbone.learner(name)

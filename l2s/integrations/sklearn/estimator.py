@@ -25,12 +25,13 @@ class TaskEstimator(BaseEstimator):
         epochs: int | None = None,
         beam: Any = None,
         learner: Any = None,
+        encoder: Any = None,
         metric: str | None = None,
         random_state: int = 0,
         n_jobs: int = 1,
     ) -> None:
         self.task, self.algorithm, self.epochs, self.beam, self.learner = task, algorithm, epochs, beam, learner
-        self.metric, self.random_state, self.n_jobs = metric, random_state, n_jobs
+        self.encoder, self.metric, self.random_state, self.n_jobs = encoder, metric, random_state, n_jobs
 
     def fit(self, X: Any, y: Any = None, dev: Any = None) -> Self:
         self.model_ = self._new_model().fit(X, y, dev)
@@ -56,4 +57,4 @@ class TaskEstimator(BaseEstimator):
 
     def _new_model(self) -> Model:
         settings = self.algorithm, self.epochs, self.random_state, self.n_jobs
-        return Model(self.task, *settings, progress=False, learner=self.learner, beam=self.beam)
+        return Model(self.task, *settings, progress=False, learner=self.learner, beam=self.beam, encoder=self.encoder)

@@ -1,0 +1,59 @@
+"""What all the learners of one model share, and the settings that make it."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from l2s.learners.interface import Learner, Scorer
+
+CRITIC = "l2s critic"
+"""A head whose name is a tuple that begins with this estimates one number, and makes no decisions."""
+
+
+class Backbone(ABC):
+    """It makes a learner for each head. Linear learners share nothing more, so the other methods are idle here."""
+
+    module: Any = None
+    """What the task's function reads as `search.module`."""
+
+    is_noisy = False
+    """Features may change from one run to the next, as with dropout and mini-batches, unless it is `resting`."""
+
+    @abstractmethod
+    def learner(self, name: Any, state: dict[str, Any] | None = None) -> Learner:
+        """A new learner for a head, or the one whose `state` this is."""
+
+    def scorer(self, name: Any, state: dict[str, Any]) -> Scorer:
+        """A scorer that will learn no more."""
+        return self.learner(name, state).snapshot()
+
+    def training(self, seed: str) -> AbstractContextManager[object]:
+        """Around a pass. By its end every lesson has had its effect."""
+        return nullcontext()
+
+    def after_item(self) -> None:  # noqa: B027
+        """Called within `training`."""
+
+    def resting(self) -> AbstractContextManager[object]:
+        """Around runs that are not learned from."""
+        return nullcontext()
+
+    def frozen(self) -> "Backbone":
+        """The one to predict with."""
+        return self
+
+    def copy(self, learners: list[Learner]) -> tuple["Backbone", list[Learner]]:
+        """An independent backbone and learners in the same state."""
+        return self, [learner.copy() for learner in learners]
+
+    def state(self, resumable: bool) -> Any:
+        """Plain data for `Settings.start`."""
+        return None
+
+
+class Settings(ABC):
+    """A kind of learner, as users give it to `Model`."""
+
+    @abstractmethod
+    def start(self, setup: Any, seed: int, state: Any = None) -> Backbone:
+        """A new backbone, or the one whose `state` this is."""

@@ -1,0 +1,13 @@
+from typing import final
+
+from l2s.search.heads import Heads
+from l2s.search.node import Node
+
+def reinforce(choices: list[tuple[Node, int, float]], temperature: float) -> None: ...
+
+@final
+class Critic:
+    def __new__(cls, heads: Heads, nodes: list[Node]) -> Critic: ...
+    @property
+    def values(self) -> list[float]: ...
+    def learn(self, errors: list[float]) -> None: ...

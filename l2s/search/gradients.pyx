@@ -1,0 +1,70 @@
+"""Policy gradients, and a critic's estimates, at the nodes of a path."""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from l2s.csrc cimport argmax
+from l2s.learners.interface cimport Learner
+from l2s.memory cimport resized
+from l2s.search.heads cimport Heads
+from l2s.search.node cimport Node
+from l2s.search.scores cimport softmax
+
+import numpy as np
+
+from l2s.learners.backbone import CRITIC
+
+
+def reinforce(list choices not None, double temperature):
+    """Make each `(node, option, excess)` less probable by its excess of loss, or more if that is negative."""
+    cdef Node node
+    cdef Py_ssize_t option, i
+    cdef double excess
+    cdef list lessons = [(node, option, excess) for node, option, excess in choices if node.size > 1 and excess]
+    cdef float[:, ::1] gradients = np.empty((len(lessons), max([1] + [each[0].size for each in lessons])), np.float32)
+    for i, (node, option, excess) in enumerate(lessons):
+        softmax(node.score(), node.size, temperature, &gradients[i, 0])
+        for each in range(node.size):
+            gradients[i, each] = ((each == option) - gradients[i, each]) * excess * node.weight
+    descend([lesson[0] for lesson in lessons], gradients)
+
+
+@cython.final
+cdef class Critic:
+    """An estimate of the loss to come at each of some nodes, from the features that the policy had there."""
+
+    cdef list nodes
+    cdef readonly list values
+
+    def __cinit__(self, Heads heads not None, list nodes not None):
+        self.nodes = [view(heads, <Node?>node) for node in nodes]
+        self.values = [(<Node>node).score()[0] for node in self.nodes]
+
+    def learn(self, list errors not None):
+        """Take a step of least squares, given by how much each value was too high."""
+        descend(self.nodes, np.array(errors, np.float32).reshape(len(self.nodes), 1))
+
+
+cdef Node view(Heads heads, Node node):
+    """The decision as its critic sees it: one candidate, which for `choose` is the best-scoring one."""
+    if not node.digest:
+        raise ValueError("the node's features were not read")
+    cdef Node seen = Node.__new__(Node)
+    cdef bint chooses = node.options is None
+    seen.head = heads.get((CRITIC, repr(node.head.name), chooses), True)
+    seen.candidates = [node.candidates[argmax(node.score(), node.size)] if chooses else node.example]
+    seen.size, seen.digest, seen.context = 1, 1, <uint64_t*>resized(NULL, sizeof(uint64_t))
+    seen.scores = <float*>seen.context
+    return seen
+
+
+cdef int descend(list nodes, const float[:, ::1] gradients) except -1:
+    cdef Learner learner
+    cdef list learners = list(dict.fromkeys([<Learner?>(<Node>node).head.scorer for node in nodes]))
+    for learner in learners:
+        learner.begin()
+    for i in range(len(nodes)):
+        (<Learner>(<Node>nodes[i]).head.scorer).push(<Node>nodes[i], &gradients[i, 0])
+    for learner in learners:
+        learner.commit()
+    return 0
