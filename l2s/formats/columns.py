@@ -41,11 +41,12 @@ class Sentence:
     Columns are counted from 1, and None is the last.
     """
 
-    __slots__ = ("_block", "_cells", "_lines", "_rows", "_shape", "_source", "_word_column", "words")
+    __slots__ = ("_added", "_block", "_cells", "_lines", "_rows", "_shape", "_source", "_word_column", "words")
 
     def __init__(self, block: Block, shape: Shape, source: str = "<sentence>", word_column: int = 1) -> None:
         self._block, self._shape, self._source, self._word_column = block, shape, source, word_column
         self._lines = lines = block.lines
+        self._added: list[list[str]] = []  # the columns that were appended
         self._rows: Sequence[int] = range(len(lines))  # which lines are tokens
         if "#" in block.text or DOCSTART in block.text:
             self._rows = _token_rows(lines, shape)
@@ -65,7 +66,7 @@ class Sentence:
     @property
     def width(self) -> int:
         """How many columns each row has."""
-        return self._shape.width
+        return self._shape.width + len(self._added)
 
     def column(self, number: int | None = None) -> list[str]:
         """Each word's value in a column."""
@@ -75,7 +76,8 @@ class Sentence:
                 f"{self.where()}: there is no column {number}, as the rows have {self.width}; "
                 "check --word-column and --tag-column, which count from 1"
             )
-        return self._cells[number - 1 :: self.width]
+        width = self._shape.width
+        return list(self._added[number - width - 1]) if self._rows and number > width else self._cells[number - 1 :: width]
 
     def labels(self, number: int | None = None) -> list[str]:
         """Each word's value in a column that must hold tags."""
@@ -92,21 +94,19 @@ class Sentence:
         shape, lines = self._shape, self._lines
         if len(values) != len(self.words):
             raise FormatError(f"{self.where()}: {len(values)} values for {len(self.words)} words; give one for each")
-        forbidden = {shape.separator, "\t", "\n", "\r"}
-        if not all(values) or not forbidden.isdisjoint("".join(values)):
-            bad = next(i for i, value in enumerate(values) if not value or not forbidden.isdisjoint(value))
+        forbidden = (shape.separator, "\t", "\n", "\r")
+        if not all(values) or any(map("".join(values).__contains__, forbidden)):
+            bad = next(i for i, value in enumerate(values) if not value or any(map(value.__contains__, forbidden)))
             raise FormatError(
                 f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as a column; "
                 "a value must not be empty, or hold the file's separator or a line break"
             )
-        added = dict(zip(self._rows, values, strict=True))
-        if lines[0].startswith(DOCSTART) and len(cells := shape.split(lines[0])) == shape.width > 1:
-            added.setdefault(0, cells[-1])
-        for row, value in added.items():
-            lines[row] = lines[row].rstrip(_SPACE) + shape.separator + value
-        columns = [self._cells[index :: shape.width] for index in range(shape.width)]
-        self._cells = list(chain.from_iterable(zip(*columns, values, strict=True)))
-        self._shape = shape._replace(width=shape.width + 1)
+        separator, added = shape.separator, zip(self._rows, values, strict=True)
+        if lines[0].startswith(DOCSTART) and 0 not in self._rows and len(cells := shape.split(lines[0])) == self.width > 1:
+            lines[0] = f"{lines[0].rstrip(_SPACE)}{separator}{cells[-1]}"
+        for row, value in added:
+            lines[row] = f"{lines[row].rstrip(_SPACE)}{separator}{value}"
+        self._added.append(list(values))
 
     def where(self, word_index: int = 0) -> str:
         """The place of a word, counted from 0, as `file:line`."""

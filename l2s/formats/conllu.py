@@ -1,18 +1,14 @@
 """CoNLL-U, the format of Universal Dependencies, read and written without loss."""
 
-import re
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from l2s.errors import FormatError, L2SError
+from l2s.formats.scanning import Rows
 from l2s.formats.streams import StrPath, blocks, display_name, writing
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _WIDTH = len(COLUMNS)
-_STRIDE = _WIDTH - 1
-_COMMENTS = re.compile(r"(?:#.*\n)*")
-_RANGE = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
 
 
 class Sentence:
@@ -21,51 +17,38 @@ class Sentence:
     `Sentence(text)` parses comments and rows, without blank lines; `source` and `line` are for messages.
     """
 
-    # The rows are split at tabs only, into one flat list: a column is a strided slice, and one join gives the
-    # text back. The price is that a row's MISC, its line feed and the next row's ID share one cell, a "seam".
-    __slots__ = ("_cells", "_comments", "_line", "_others", "_source", "words")
+    __slots__ = ("_filled", "_line", "_rows", "_source", "_text", "words")
 
     def __init__(self, text: str, source: str = "<sentence>", line: int = 1) -> None:
         if text and text[-1] != "\n":
             text += "\n"
-        start = match.end() if (match := _COMMENTS.match(text)) else 0
-        self._source, self._line, self._comments = source, line, text[:start]
-        body = text[start:]
-        rows = body.count("\n")
-        self._cells = cells = body.split("\t")
-        if len(cells) != rows * _STRIDE + 1:
-            raise self._row_error(body)
-
-        # If each seam holds one of the line feeds, every row has the right width.
-        seams = cells[_STRIDE::_STRIDE]
-        self._others: Sequence[int] = ()  # the rows of multiword tokens and empty nodes
-        if rows and not (cells[0] == "1" and all(map(str.endswith, seams, _seam_ends(rows)))):
-            others = _other_rows([cells[0]] + [seam.partition("\n")[2] for seam in seams[:-1]])
-            if isinstance(others, int):
-                raise self._row_error(body)
-            self._others = others
-        self.words: list[str] = self._without_others(cells[1::_STRIDE])
+        self._text, self._source, self._line = text, source, line
+        self._rows = rows = Rows(text)
+        self._filled: dict[int, Sequence[str]] = {}  # by column
+        if rows.fault >= 0:
+            raise self._row_error()
+        self.words: list[str] = rows.column(1)
         if not all(self.words):
             raise FormatError(f"{self.where(self.words.index(''))}: FORM is empty; write the word, or _")
 
     @classmethod
     def from_words(cls, words: Sequence[str]) -> "Sentence":
         """A sentence with these words, and `_` in every other column."""
-        blanks = "\t_" * _STRIDE + "\n"
+        blanks = "\t_" * (_WIDTH - 1) + "\n"
         sentence = cls("".join([f"{number}{blanks}" for number in range(1, len(words) + 1)]))
         sentence.fill("form", words)
         return sentence
 
     def column(self, name: str) -> list[str]:
         """Each word's value in a column, as written."""
-        if name == "id":
-            return [str(number) for number in range(1, len(self.words) + 1)]
-        values = self._without_others(self._cells[_index(name) :: _STRIDE])
-        return [seam.partition("\n")[0] for seam in values] if name == "misc" else values
+        index = _index(name)
+        return list(self._filled[index]) if index in self._filled else self._rows.column(index)
 
     def labels(self, name: str) -> list[str]:
         """Each word's value in a column that must be annotated, without stray spaces around it."""
-        values = [value.strip(" ") for value in self.column(name)]
+        values = self.column(name)
+        if " " in "".join(values):
+            values = [value.strip(" ") for value in values]
         if "_" in values or not all(values):
             index = next(i for i, value in enumerate(values) if value in ("_", ""))
             raise FormatError(
@@ -91,69 +74,43 @@ class Sentence:
             )
         if name == "form":
             self.words = list(values)
-        cells = self._cells
-        if name == "misc":
-            seams = self._without_others(cells[index::_STRIDE])
-            values = [value + seam[seam.index("\n") :] for value, seam in zip(values, seams, strict=True)]
-        if self._others:
-            values = list(values)
-            for row in self._others:
-                values.insert(row, cells[row * _STRIDE + index])
-        cells[index::_STRIDE] = values
+        self._filled[index] = list(values)
 
     def where(self, word_index: int = 0) -> str:
         """The place of a word, counted from 0, as `file:line`."""
-        if not self.words:
-            return f"{self._source}:{self._line}"
-        row = word_index
-        for other in self._others:
-            row += other <= row
-        return self._place(row)
+        return self._place(self._rows.start(word_index))
 
     def __str__(self) -> str:
-        rows = "\t".join(self._cells)
-        return f"{self._comments}{rows}\n"
+        return self._rows.filled(self._filled) + "\n"
 
     def __repr__(self) -> str:
         return f"<Sentence at {self.where()}: {reprlib.repr(self.words)}>"
 
-    def _place(self, row: int) -> str:
-        line = self._line + self._comments.count("\n") + row
+    def _place(self, position: int, rows_on: int = 0) -> str:
+        line = self._line + self._text.count("\n", 0, position) + rows_on
         return f"{self._source}:{line}"
 
-    def _without_others(self, values: list[str]) -> list[str]:
-        for row in reversed(self._others):
-            del values[row]
-        return values
-
-    def _row_error(self, body: str) -> FormatError:
-        rows = [line.split("\t") for line in body[:-1].split("\n")]
-        for number, row in enumerate(rows):
-            if row[0].startswith("#"):
-                problem = "a comment after a word; put a blank line before it, or move it above the words"
-            elif len(row) == _WIDTH:
-                continue
-            elif row[0][:1].isdigit() and len(row) < _WIDTH <= len(" ".join(row).split()):
-                problem = f"spaces in place of tabs; CoNLL-U needs {_WIDTH} columns with a tab between each"
-            else:
-                cure = "complete the row" if len(row) < _WIDTH else "remove the extra tabs"
-                problem = (
-                    f"expected {_WIDTH} tab-separated columns, found {len(row)}; "
-                    f"{cure}, or give --format if this is not CoNLL-U"
-                )
-            return FormatError(f"{self._place(number)}: {problem}")
-        bad = _other_rows([row[0] for row in rows])
-        assert isinstance(bad, int)
-        found = rows[bad][0]
-        if bad and (found == "1" or found.startswith("1-")):
+    def _row_error(self) -> FormatError:
+        number = self._rows.fault
+        *before, row = [line.split("\t") for line in self._text[self._rows.first :].split("\n")[: number + 1]]
+        if row[0].startswith("#"):
+            problem = "a comment after a word; put a blank line before it, or move it above the words"
+        elif row[0][:1].isdigit() and len(row) < _WIDTH <= len(" ".join(row).split()):
+            problem = f"spaces in place of tabs; CoNLL-U needs {_WIDTH} columns with a tab between each"
+        elif len(row) != _WIDTH:
+            cure = "complete the row" if len(row) < _WIDTH else "remove the extra tabs"
+            problem = (
+                f"expected {_WIDTH} tab-separated columns, found {len(row)}; "
+                f"{cure}, or give --format if this is not CoNLL-U"
+            )
+        elif before and row[0].partition("-")[0] == "1":
             problem = "the IDs start again at 1; put a blank line between sentences"
         else:
-            expected = sum(row[0].isdigit() for row in rows[:bad]) + 1
             problem = (
-                f"ID {reprlib.repr(found)} where word {expected} is due; number each sentence's words "
-                "1, 2, 3, ..., with a range such as 1-2 right before all of its words"
+                f"ID {reprlib.repr(row[0])} where word {sum(each[0].isdigit() for each in before) + 1} is due; number "
+                "each sentence's words 1, 2, 3, ..., with a range such as 1-2 right before all of its words"
             )
-        return FormatError(f"{self._place(bad)}: {problem}")
+        return FormatError(f"{self._place(self._rows.first, number)}: {problem}")
 
 
 def read(path: StrPath, encoding: str | None = None) -> Iterator[Sentence]:
@@ -178,28 +135,3 @@ def _index(name: str) -> int:
 
 def _breaks_row(value: str) -> bool:
     return "\t" in value or "\n" in value or "\r" in value
-
-
-@lru_cache(maxsize=256)
-def _seam_ends(count: int) -> tuple[str, ...]:
-    """How the seams of `count` rows end when every row is a word."""
-    return (*(f"\n{number}" for number in range(2, count + 1)), "\n")
-
-
-def _other_rows(ids: list[str]) -> list[int] | int:
-    """The rows of multiword tokens and empty nodes among IDs, or else the first row with a bad ID."""
-    others = []
-    words = nodes = range_end = range_row = 0
-    for row, cell in enumerate(ids):
-        if cell == str(words + 1):
-            words += 1
-            nodes = 0
-            continue
-        if (match := _RANGE.fullmatch(cell)) and range_end < int(match[1]) == words + 1 < int(match[2]):
-            range_end, range_row = int(match[2]), row
-        elif cell == f"{words}.{nodes + 1}":
-            nodes += 1
-        else:
-            return row
-        others.append(row)
-    return others if range_end <= words else range_row

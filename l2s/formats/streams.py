@@ -4,7 +4,6 @@ import codecs
 import gzip
 import io
 import os
-import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -13,14 +12,12 @@ from typing import Any, NamedTuple, TextIO
 
 from l2s.errors import FormatError, L2SError
 from l2s.files import atomic_write
+from l2s.formats.scanning import runs
 
 StrPath = str | os.PathLike[str]
 
 MAX_LINE = 1_000_000
 _CHUNK = 1 << 16  # bytes; below MAX_LINE, so only a line that spans chunks can be too long
-
-# A line end and the blank lines after it. Starting with a literal lets the engine skip from line to line.
-_BLANK_LINES = re.compile(r"\n[ \t\v\f\n]*(?:\n|[ \t\v\f]\Z)")
 
 
 class Block(NamedTuple):
@@ -45,20 +42,20 @@ def display_name(path: StrPath) -> str:
 
 def blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
     """Stream the blocks of a file. A line is blank if it holds only ASCII white space."""
-    leading = text = separator = ""
-    line = 1
+    leading, separator, line, count = "", "", 1, 0
+    parts: list[str] = []
     for chunk in _whole_lines(path, encoding):
-        for lines, blank in _runs(chunk):
+        for lines, more, blank in runs(chunk):
             if lines and separator:
-                if text:
-                    yield Block(text, line, separator, leading)
-                line += text.count("\n") + separator.count("\n")
-                leading = "" if text else separator
-                text = separator = ""
-            text += lines
-            separator += blank
-    if text:
-        yield Block(text, line, separator, leading)
+                if parts:
+                    yield Block("".join(parts), line, separator, leading)
+                line += count + separator.count("\n")
+                leading, parts, separator, count = "" if parts else separator, [], "", 0
+            if lines:
+                parts.append(lines)
+            separator, count = separator + blank, count + more
+    if parts:
+        yield Block("".join(parts), line, separator, leading)
 
 
 def lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
@@ -89,16 +86,6 @@ def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
             raise FormatError(
                 f"{name}: {error.object[error.start]!r} cannot be written as {encoding}; choose another --encoding"
             ) from None
-
-
-def _runs(chunk: str) -> Iterator[tuple[str, str]]:
-    """Cut whole lines into pairs: non-blank lines, then blank ones. Either may be empty."""
-    start = 0
-    for match in _BLANK_LINES.finditer("\n" + chunk):
-        middle, end = match.span()
-        yield chunk[start:middle], chunk[middle : end - 1]
-        start = end - 1
-    yield chunk[start:], ""
 
 
 def _whole_lines(path: StrPath, encoding: str | None) -> Iterator[str]:

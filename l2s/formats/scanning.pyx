@@ -1,0 +1,185 @@
+"""The loops over every character of a data file. What they find wrong, their callers put into words."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from cpython.unicode cimport (
+    PyUnicode_DATA, PyUnicode_FindChar, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ, PyUnicode_Substring,
+)
+
+from l2s.features.hashing cimport TEXT, fold_slice
+from l2s.memory cimport resized
+
+
+cdef extern from "Python.h":
+    Py_ssize_t PyUnicode_Tailmatch(object text, object part, Py_ssize_t start, Py_ssize_t end, int direction) except -1
+
+cdef enum:
+    WIDTH = 10  # of CoNLL-U
+    RECENT = 4096
+
+cdef list recent = [""] * RECENT  # cells by their hash: most are common words and tags, which need not be made again
+
+
+cdef inline bint is_space(Py_UCS4 letter) noexcept:
+    return letter in " \t\v\f"
+
+
+def runs(str chunk not None):
+    """Cut whole lines into (non-blank lines, how many line feeds they have, blank lines). Either part may be empty."""
+    cdef int kind = PyUnicode_KIND(chunk)
+    cdef void* data = PyUnicode_DATA(chunk)
+    cdef Py_ssize_t at, size = len(chunk), start = 0, middle = 0, line = 0, count = 0
+    cdef list found = []
+    while line < size:
+        at = line
+        while at < size and is_space(PyUnicode_READ(kind, data, at)):
+            at += 1
+        if at < size and PyUnicode_READ(kind, data, at) != "\n":
+            if middle < line:
+                found.append((chunk[start:middle], count, chunk[middle:line]))
+                start, count = line, 0
+            at = PyUnicode_FindChar(chunk, "\n", at, size, 1)
+            count += at >= 0
+            line = middle = at + 1 if at >= 0 else size
+        else:
+            line = at + 1
+    found.append((chunk[start:middle], count, chunk[middle:]))
+    return found
+
+
+@cython.final
+cdef class Rows:
+    """Where the cells are in the lines of one CoNLL-U sentence, each of which ends in a line feed."""
+
+    cdef str text
+    cdef Py_ssize_t* starts  # [size][WIDTH + 1], by word: where each cell starts, and then the next line
+    cdef readonly Py_ssize_t size  # words
+    cdef readonly Py_ssize_t first  # where the rows start, after the comments
+    cdef readonly Py_ssize_t fault  # the first row with the wrong width or ID, from 0; or -1
+
+    def __cinit__(self, str text not None):
+        cdef int kind = PyUnicode_KIND(text)
+        cdef void* data = PyUnicode_DATA(text)
+        cdef Py_ssize_t at = 0, row = 0, room = 0, cells, end = len(text), nodes = 0, range_end = 0, range_row = 0
+        cdef Py_ssize_t* starts
+        cdef Id found
+        self.text, self.fault = text, -1
+        if end and text[end - 1] != "\n":
+            raise ValueError("the last line has no end")
+        while at < end and PyUnicode_READ(kind, data, at) == "#":
+            at = PyUnicode_FindChar(text, "\n", at, end, 1) + 1
+        self.first = at
+        while at < end:
+            if self.size == room:
+                room = 2 * room + 32
+                self.starts = <Py_ssize_t*>resized(self.starts, (room + 1) * (WIDTH + 1) * sizeof(Py_ssize_t))
+            starts, found = self.starts + self.size * (WIDTH + 1), read_id(kind, data, at)
+            if kind == 1:
+                cells = split(<unsigned char*>data, at, starts)
+            elif kind == 2:
+                cells = split(<unsigned short*>data, at, starts)
+            else:
+                cells = split(<unsigned int*>data, at, starts)
+            if cells != WIDTH:
+                break
+            if found.mark == "\t" and found.one == self.size + 1:
+                self.size, nodes = self.size + 1, 0
+            elif found.mark == "-" and range_end < found.one == self.size + 1 < found.other:
+                range_end, range_row = found.other, row
+            elif found.mark == "." and found.one == self.size and found.other == nodes + 1:
+                nodes += 1
+            else:
+                break
+            at, row = starts[WIDTH], row + 1
+        self.fault = row if at < end else range_row if range_end > self.size else -1
+
+    def __dealloc__(self):
+        PyMem_Free(self.starts)
+
+    def column(self, int index):
+        """Each word's cell in a column, counted from 0."""
+        cdef const Py_ssize_t* cell = self.cell(0, index)
+        return [
+            cut(self.text, cell[word * (WIDTH + 1)], cell[word * (WIDTH + 1) + 1] - 1) for word in range(self.size)
+        ]
+
+    def start(self, Py_ssize_t word):
+        """Where a word's line starts."""
+        return self.starts[word * (WIDTH + 1)] if 0 <= word < self.size else 0
+
+    def filled(self, dict columns not None):
+        """The text, with other values in some columns."""
+        cdef list parts = [], values = [list(columns[key]) for key in sorted(columns)]
+        cdef list indices = sorted(columns)
+        cdef Py_ssize_t word, i, done = 0
+        cdef const Py_ssize_t* cell
+        if any([len(each) != self.size for each in values]):
+            raise ValueError("a column needs a value for each word")
+        for word in range(self.size):
+            for i in range(len(indices)):
+                cell = self.cell(word, indices[i])
+                parts.append(PyUnicode_Substring(self.text, done, cell[0]))
+                parts.append((<list>values[i])[word])
+                done = cell[1] - 1
+        parts.append(self.text[done:])
+        return "".join(parts)
+
+    cdef const Py_ssize_t* cell(self, Py_ssize_t word, int index) except? NULL:
+        if not 0 <= index < WIDTH:
+            raise IndexError(index)
+        return self.starts + word * (WIDTH + 1) + index
+
+
+ctypedef fused Letter:
+    unsigned char
+    unsigned short
+    unsigned int
+
+
+cdef inline Py_ssize_t split(Letter* text, Py_ssize_t at, Py_ssize_t* starts) noexcept:
+    """Note where a line's cells start, and return how many there are."""
+    cdef Py_ssize_t cells = 1
+    starts[0] = at
+    while text[at] != 10:
+        starts[cells] = at + 1
+        cells += (text[at] == 9) & (cells <= WIDTH)
+        at += 1
+    starts[cells] = at + 1
+    return cells
+
+
+# An ID such as 3, 3-4 or 3.1. `mark` is what follows the first number, or 0 if this is no ID.
+cdef struct Id:
+    Py_ssize_t one
+    Py_UCS4 mark
+    Py_ssize_t other
+
+
+cdef inline Id read_id(int kind, void* data, Py_ssize_t at) noexcept:
+    cdef Id found = Id(read_number(kind, data, &at), 0, 0)
+    cdef Py_UCS4 mark = PyUnicode_READ(kind, data, at)
+    if mark in "-.":
+        at += 1
+        found.other = read_number(kind, data, &at)
+    found.mark = mark if PyUnicode_READ(kind, data, at) == "\t" else 0
+    return found
+
+
+cdef inline Py_ssize_t read_number(int kind, void* data, Py_ssize_t* at) noexcept:
+    """The number that is written there as `str` would write it, or -1."""
+    cdef Py_ssize_t number = 0, first = at[0]
+    cdef int digit = <int>PyUnicode_READ(kind, data, first) - 48
+    while 0 <= digit <= 9 and at[0] - first < 9 and (number or at[0] == first):
+        number, at[0] = 10 * number + digit, at[0] + 1
+        digit = <int>PyUnicode_READ(kind, data, at[0]) - 48
+    return number if at[0] > first else -1
+
+
+cdef inline str cut(str text, Py_ssize_t start, Py_ssize_t end):
+    cdef Py_ssize_t place = fold_slice(TEXT, text, start, end) % RECENT
+    cdef str cell = <str>recent[place]
+    if PyUnicode_GET_LENGTH(cell) != end - start or not PyUnicode_Tailmatch(text, cell, start, end, -1):
+        cell = PyUnicode_Substring(text, start, end)
+        if end - start <= 32:
+            recent[place] = cell
+    return cell
