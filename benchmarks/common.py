@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from l2s import datasets
@@ -32,6 +33,13 @@ def treebank(name, split):
 def tagged(name, split, column="upos"):
     sentences = treebank(name, split)
     return [each.words for each in sentences], [each.labels(column) for each in sentences]
+
+
+def trees(name, split):
+    sentences, y = treebank(name, split), []
+    for each in sentences:
+        y.append(list(zip(map(int, each.column("head")), *map(each.column, ("deprel", "upos", "xpos")), strict=True)))
+    return [each.words for each in sentences], y
 
 
 def entities(name, split):
@@ -97,7 +105,7 @@ def window(words):
 def table(title, header, rows):
     """Print a Markdown table."""
     print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 

@@ -79,7 +79,9 @@ class Check:
         return "\n".join([*lines, *self.problems])
 
 
-def check(task: Task, X: Iterable[Any], y: Iterable[Any] | None = None, limit: int = 100, *, learner: Settings | None = None) -> Check:
+def check(
+    task: Task, X: Iterable[Any], y: Iterable[Any] | None = None, limit: int = 100, *, learner: Settings | None = None
+) -> Check:
     """Examine a task on the first `limit` items, without training it. A misuse of `search` raises, as in `fit`."""
     require_task(task)
     require_integer("limit", limit, 1)

@@ -109,7 +109,9 @@ class Model:
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out = None if dev is None else sequences(*dev)
         if count_jobs(self.n_jobs) > 1 and not isinstance(self.learner, Linear):
-            raise L2SError("only the linear learner trains on workers; leave n_jobs at 1, and give the learner a device")
+            raise L2SError(
+                "only the linear learner trains on workers; leave n_jobs at 1, and give the learner a device"
+            )
         if encoding := self.encoder and Encoding(self.encoder):
             X, y = encoding.data(X, y, Progress(self.progress).track(iter(X), "encoding", len(X)))
             held_out = held_out and encoding.data(*held_out, held_out[0])
@@ -128,7 +130,9 @@ class Model:
         If an item fails, the model keeps what it learned from the items before it.
         """
         X = self._encoded(X)
-        trainer, X, y = (self._trainer, X, y) if self._trainer else Trainer.start(self.task, self.learner, self.seed, X, y)
+        trainer, X, y = (
+            (self._trainer, X, y) if self._trainer else Trainer.start(self.task, self.learner, self.seed, X, y)
+        )
         pairs = enumerate(paired(X, y))
         trainer.require_labels(y)
         try:
@@ -161,7 +165,9 @@ class Model:
 
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
-        return exact.marginals(explore(self._ready().graph(*self._encoded([x]))), normalised=not self.algorithm.is_global)
+        return exact.marginals(
+            explore(self._ready().graph(*self._encoded([x]))), normalised=not self.algorithm.is_global
+        )
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
@@ -228,7 +234,9 @@ class Model:
         """The inverse of `state`. It cannot hold a neural `learner`, which is code; an `encoder` may have moved."""
         learner = learner or task.defaults.get("learner") if state["learner"] is None else Linear(**state["learner"])
         if state["learner"] is None and isinstance(learner, Linear | None):
-            raise ModelFileError("is a neural model, and holds no code; give its `learner=`, or put that in the task's `defaults`")
+            raise ModelFileError(
+                "is a neural model, and holds no code; give its `learner=`, or put that in the task's `defaults`"
+            )
         (name, settings), epochs, seed = state["algorithm"], state["epochs"], state["seed"]
         model = cls(task, ALGORITHMS[name](**settings), epochs, seed, 1, progress, learner=learner, beam=state["beam"])
         if state.get("encoding") is not None:

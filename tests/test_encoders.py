@@ -132,7 +132,10 @@ def test_the_command_line(folder, task, options, tmp_path, monkeypatch, capsys):
     for more in ([], ["--encoder", folder]):
         run("train", task, TRAIN, "-o", tmp_path / "model", *options, *more)
         scores.append(json.loads(run("evaluate", tmp_path / "model", TEST, "--json")))
-        keys = [len(head[2]["weights"]["rows"].get("scales", ())) for head in l2s.load(tmp_path / "model").state(False)["trainer"]["heads"]]
+        keys = [
+            len(head[2]["weights"]["rows"].get("scales", ()))
+            for head in l2s.load(tmp_path / "model").state(False)["trainer"]["heads"]
+        ]
         assert all(keys[:2]) == bool(more)
     assert scores[1][{"pos": "accuracy", "ner": "f1", "parse": "las"}[task]] > 0.6
     assert run("predict", tmp_path / "model", TEST).count("\n") == TEST.read_text().count("\n")

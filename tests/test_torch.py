@@ -108,11 +108,11 @@ def test_the_loss_is_the_flow_between_all_pairs():
     torch.testing.assert_close(flow(scores, costs * allowed, allowed), expected, atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize(
-    "costs, best", [([[20, 0], [0, 1], [0, 1], [0, 1], [0, 1]], 1), ([[0, 4, 10], [10, 4, 0]], 1)]
-)
+@pytest.mark.parametrize("costs, best", [([[20, 0], [0, 1], [0, 1], [0, 1], [0, 1]], 1), ([[0, 4, 10], [10, 4, 0]], 1)])
 def test_it_seeks_the_least_expected_cost(costs, best):
-    task = l2s.task(lambda search, row: search.predict(torch.ones(1), costs=dict(enumerate(row))), actions=range(len(costs[0])))
+    task = l2s.task(
+        lambda search, row: search.predict(torch.ones(1), costs=dict(enumerate(row))), actions=range(len(costs[0]))
+    )
     model = l2s.Model(task, "aggrevate", 20, learner=Neural(optimizer=ADAM, batch_size=10)).fit(costs * 10)
     assert model.predict(costs[:1]) == [best]
 

@@ -1,8 +1,6 @@
 """Training algorithms, one to a file."""
 
 from l2s.algorithms.actor_critic import ActorCritic
-from l2s.algorithms.mixer import Mixer
-from l2s.algorithms.reinforce import Reinforce
 from l2s.algorithms.aggrevate import AggreVaTe
 from l2s.algorithms.bandit import BanditLOLS
 from l2s.algorithms.base import Algorithm
@@ -13,7 +11,9 @@ from l2s.algorithms.imitation import ExactImitation
 from l2s.algorithms.laso import LaSO
 from l2s.algorithms.lols import LOLS
 from l2s.algorithms.max_violation import MaxViolation
+from l2s.algorithms.mixer import Mixer
 from l2s.algorithms.perceptron import StructuredPerceptron
+from l2s.algorithms.reinforce import Reinforce
 from l2s.algorithms.searn import Searn
 from l2s.algorithms.svm import StructuredSVM
 from l2s.validation import require_choice
@@ -24,14 +24,14 @@ __all__ = [
     "LOLS",
     "ActorCritic",
     "AggreVaTe",
-    "Mixer",
-    "Reinforce",
     "BanditLOLS",
     "DAgger",
     "EarlyUpdate",
     "ExactImitation",
     "LaSO",
     "MaxViolation",
+    "Mixer",
+    "Reinforce",
     "Searn",
     "StructuredPerceptron",
     "StructuredSVM",

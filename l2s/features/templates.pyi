@@ -5,7 +5,13 @@ from l2s.features.example import Example
 
 @final
 class Templates:
-    def __new__(cls, *templates: str, places: Iterable[str] = ..., values: Iterable[str] = ..., vectors: Iterable[str] | None = None) -> Templates: ...
+    def __new__(
+        cls,
+        *templates: str,
+        places: Iterable[str] = ...,
+        values: Iterable[str] = ...,
+        vectors: Iterable[str] | None = None,
+    ) -> Templates: ...
     @property
     def templates(self) -> tuple[str, ...]: ...
     @property

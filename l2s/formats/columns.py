@@ -77,7 +77,9 @@ class Sentence:
                 "check --word-column and --tag-column, which count from 1"
             )
         width = self._shape.width
-        return list(self._added[number - width - 1]) if self._rows and number > width else self._cells[number - 1 :: width]
+        return (
+            list(self._added[number - width - 1]) if self._rows and number > width else self._cells[number - 1 :: width]
+        )
 
     def labels(self, number: int | None = None) -> list[str]:
         """Each word's value in a column that must hold tags."""
@@ -102,7 +104,11 @@ class Sentence:
                 "a value must not be empty, or hold the file's separator or a line break"
             )
         separator, added = shape.separator, zip(self._rows, values, strict=True)
-        if lines[0].startswith(DOCSTART) and 0 not in self._rows and len(cells := shape.split(lines[0])) == self.width > 1:
+        if (
+            lines[0].startswith(DOCSTART)
+            and 0 not in self._rows
+            and len(cells := shape.split(lines[0])) == self.width > 1
+        ):
             lines[0] = f"{lines[0].rstrip(_SPACE)}{separator}{cells[-1]}"
         for row, value in added:
             lines[row] = f"{lines[row].rstrip(_SPACE)}{separator}{value}"

@@ -63,7 +63,9 @@ class Transformer:
         with self._lock, torch.inference_mode():
             pieces = self._pieces(sentences)
             found = [np.zeros((len(words), self._model.config.hidden_size), np.float32) for words in sentences]
-            windows = [each for i, words in enumerate(pieces) for each in _windows(i, list(map(len, words)), self._room)]
+            windows = [
+                each for i, words in enumerate(pieces) for each in _windows(i, list(map(len, words)), self._room)
+            ]
             windows.sort(key=lambda window: window.pieces)
             while windows:
                 size = max(1, BATCH // (windows[-1].pieces + 2))

@@ -58,5 +58,7 @@ class Separate(Backbone):
 
     def learner(self, name: Any, state: dict[str, Any] | None = None) -> LinearLearner:
         if isinstance(name, tuple) and name[:1] == (CRITIC,):
-            return replace(self._settings, rate=0.15, damping=1, dropout=0).build(state)  # least squares overshoots easily
+            return replace(self._settings, rate=0.15, damping=1, dropout=0).build(
+                state
+            )  # least squares overshoots easily
         return self._settings.build(state)

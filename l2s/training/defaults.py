@@ -17,7 +17,11 @@ def defaults_for(algorithm: Algorithm, of_task: Mapping[str, Any]) -> dict[str, 
     """The default `epochs` and `learner`. What a task sets for greedy training does not hold for a global algorithm."""
     defaults = {**DEFAULTS, **algorithm.defaults, **(of_task.get("beam", {}) if algorithm.is_global else of_task)}
     # A task that is written for another kind of learner needs it under every algorithm.
-    return defaults if isinstance(of_task.get("learner", Linear()), Linear) else {**defaults, "learner": of_task["learner"]}
+    return (
+        defaults
+        if isinstance(of_task.get("learner", Linear()), Linear)
+        else {**defaults, "learner": of_task["learner"]}
+    )
 
 
 def algorithm_for(algorithm: Algorithm | str | None, beam: Width | None, of_task: Mapping[str, Any]) -> Algorithm:

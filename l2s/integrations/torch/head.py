@@ -103,7 +103,9 @@ class Head:
             scores, costs, allowed = self._batch(self._costs)
             regrets = (costs - costs.masked_fill(~allowed, torch.inf).amin(1, keepdim=True)) * allowed
             weights = scores.new_tensor([lesson.weight for lesson in self._costs])
-            yield (scores * (flow(scores.detach(), regrets.to(scores), allowed.to(self._device)) * weights[:, None])).sum()
+            yield (
+                scores * (flow(scores.detach(), regrets.to(scores), allowed.to(self._device)) * weights[:, None])
+            ).sum()
         if self._gradients:
             scores, gradients, _ = self._batch(self._gradients)
             yield (scores * gradients.to(scores)).sum()
@@ -129,7 +131,9 @@ class Head:
             scores = nn.utils.rnn.pad_sequence(list(flat.split(actions)), batch_first=True)  # type: ignore[no-untyped-call]
         else:
             rows = torch.tensor([[self._rows[key] for key in context] for context in contexts], device=self._device)
-            scores = torch.stack(inputs).to(self.weight) @ self.weight.T + nn.functional.embedding(rows, self.biases).sum(1)
+            scores = torch.stack(inputs).to(self.weight) @ self.weight.T + nn.functional.embedding(
+                rows, self.biases
+            ).sum(1)
         numbers, allowed = np.zeros(scores.shape), np.zeros(scores.shape, bool)
         for row, (lesson, options) in enumerate(zip(lessons, actions, strict=True)):
             places = slice(options) if isinstance(options, int) else options
