@@ -112,7 +112,7 @@ class Model:
             raise L2SError(
                 "only the linear learner trains on workers; leave n_jobs at 1, and give the learner a device"
             )
-        if encoding := self.encoder and Encoding(self.encoder):
+        if encoding := None if self.encoder is None else Encoding(self.encoder):
             X, y = encoding.data(X, y, Progress(self.progress).track(iter(X), "encoding", len(X)))
             held_out = held_out and encoding.data(*held_out, held_out[0])
         trainer, X, y = Trainer.start(self.task, self.learner, self.seed, X, y)
@@ -172,8 +172,9 @@ class Model:
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
         trainer, (X, y) = self._trained(), sequences(X, y)
-        data = (X, y) if self._encoding is None else self._encoding.data(X, y, X)
-        return Evaluation(trainer, *data, self._decoder(beam)).scores(self._ready().program)
+        if self._encoding is not None:
+            X, y = self._encoding.data(X, y, X)
+        return Evaluation(trainer, X, y, self._decoder(beam)).scores(self._ready().program)
 
     def act(self, x: Any) -> Decision:
         """An output to put to use, now and then an exploring one. Pass the decision to `feedback` later."""

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from functools import reduce
 from typing import Any
 
 import cloudpickle
@@ -20,8 +19,10 @@ def importable(function: Any) -> Any:
     module = getattr(function, "__module__", "")
     if module == "__main__" or module not in sys.modules or module in cloudpickle.list_registry_pickle_by_value():
         return None
-    names = getattr(function, "__qualname__", "").split(".")
-    return reduce(lambda owner, name: getattr(owner, name, None), names, sys.modules[module])
+    found: Any = sys.modules[module]
+    for name in getattr(function, "__qualname__", "").split("."):
+        found = getattr(found, name, None)
+    return found
 
 
 class _TaskPickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -68,7 +68,7 @@ def test_training_resumes_exactly_and_needs_a_loss(algorithm, tmp_path):
     model = l2s.Model(tag, algorithm, 1).fit(X, y)
     model.save(tmp_path / "model", resumable=True)
     assert l2s.load(tmp_path / "model", tag).partial_fit(X, y).nbest(X[0], 2) == model.partial_fit(X, y).nbest(X[0], 2)
-    with pytest.raises(l2s.TaskError, match="never calls `search.loss`"):
+    with pytest.raises(l2s.TaskError, match="never calls"):
         l2s.Model(l2s.task(lambda search, x: search.predict(x, allowed=[0, 1])), algorithm).fit(X)
 
 

@@ -13,7 +13,8 @@ from toys import LEXICON, sentences
 
 import l2s
 
-torch = pytest.importorskip("torch")
+pytest.importorskip("torch")
+import torch
 from torch import nn
 
 from l2s.integrations.torch import Neural

@@ -31,7 +31,7 @@ class Window(NamedTuple):
 
 
 class Transformer:
-    """It reads the mean of some `layers`, counted from 1; by default, of those from a third to five sixths of the way up."""
+    """It reads the mean of some `layers`, counted from 1."""
 
     def __init__(self, name: str, revision: str | None, layers: Sequence[int] | None, device: str) -> None:
         options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
@@ -90,7 +90,7 @@ class Transformer:
         ids = torch.tensor([row + [padding] * (width - len(row)) for row in rows], device=self._device)
         mask = torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows], device=self._device)
         states = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        mean = (sum(states[layer] for layer in self.layers) / len(self.layers)).cpu().numpy()  # type: ignore[attr-defined]
+        mean = torch.stack([states[layer] for layer in self.layers]).mean(0).cpu().numpy()
         for vectors, (sentence, words, kept, size) in zip(mean, batch, strict=True):
             counts = np.array([len(pieces[sentence][word]) for word in words])
             sums = np.add.reduceat(vectors[len(self._opening) :][:size], np.cumsum(counts) - counts)
@@ -122,17 +122,20 @@ def _windows(sentence: int, sizes: list[int], room: int) -> Iterator[Window]:
 
 def _commit(name: str, revision: str | None) -> str:
     """The hub's cache keeps each file in a folder that is named after its commit."""
-    path = transformers.utils.cached_file(name, "config.json", revision=revision, local_files_only=True)
+    path = transformers.utils.hub.cached_file(name, "config.json", revision=revision, local_files_only=True)
     return os.path.basename(os.path.dirname(str(path)))
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Keep back the report that the model's head is unused."""
+    """Keep back the progress bar, and the report that the model's head is unused."""
     logging: Any = transformers.logging
-    level = logging.get_verbosity()
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
     logging.set_verbosity_error()
     try:
         yield
     finally:
         logging.set_verbosity(level)
+        if bars:
+            logging.enable_progress_bar()
