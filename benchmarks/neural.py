@@ -1,6 +1,9 @@
 """Neural policies, on one core: python benchmarks/neural.py"""
 
 import copy
+import tempfile
+from dataclasses import replace
+from functools import partial
 from random import Random
 from statistics import mean
 
@@ -74,8 +77,11 @@ def overhead():
 
 
 def refined(start, algorithm, train, dev):
-    """The best on dev of some more epochs. The starting policy is no candidate."""
-    model, candidates = copy.deepcopy(start), []
+    """The best on dev of some more epochs, at a tenth of the learning rate. The starting policy is no candidate."""
+    learner, candidates = replace(start.learner, optimizer=partial(torch.optim.Adam, lr=0.0005)), []
+    with tempfile.TemporaryDirectory() as folder:
+        start.save(f"{folder}/model")
+        model = l2s.load(f"{folder}/model", start.task, learner=learner)
     model.algorithm = algorithm
     for epoch in range(REFINING):
         model.partial_fit(*zip(*Random(epoch).sample(list(zip(*train, strict=True)), WORDS), strict=True))
@@ -88,11 +94,12 @@ def decoders():
     losses = {}
     for seed in SEEDS:
         forced = l2s.Model(transducer.restore, "exactimitation", EPOCHS, seed).fit(*train, dev=dev)
+        kept = min(forced.history, key=lambda record: record["dev"]["loss"])["epoch"]
         models = {
             "Teacher forcing": forced,
             "LOLS": l2s.Model(transducer.restore, l2s.LOLS(beta=0.8), EPOCHS, seed).fit(*train, dev=dev),
             "Teacher forcing, then more of it": refined(forced, l2s.ExactImitation(), train, dev),
-            "Teacher forcing, then MIXER": refined(forced, l2s.Mixer(warmup=EPOCHS, pace=4), train, dev),
+            "Teacher forcing, then MIXER": refined(forced, l2s.Mixer(warmup=kept, pace=4), train, dev),
             "Teacher forcing, then actor-critic": refined(forced, l2s.ActorCritic(), train, dev),
         }
         for title, model in models.items():

@@ -1,6 +1,7 @@
 """Beam search over the graph, for decoding and for training."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 from libc.string cimport memset
@@ -13,6 +14,9 @@ from l2s.search.graph cimport END, Graph
 from l2s.search.node cimport Node
 from l2s.search.runs cimport Leg, Runs
 from l2s.search.scores cimport log_partition
+
+cdef enum:
+    REPLAYS = 100  # steps, on average, for each hypothesis at each step
 
 
 # What a hypothesis has besides its last leg. Both are kept in arrays by the hypothesis's number.
@@ -111,7 +115,9 @@ cdef class Beam:
             self.n_candidates -= 1
             self.heap[0] = self.heap[self.n_candidates]
             sift(self.heap, self.n_candidates, 0)
-            states += self.admit(candidate)
+            if self.size == self.start or candidate.favoured or self.affordable(candidate):
+                states += self.admit(candidate)
+            PyErr_CheckSignals()
         self.end = self.size
         if self.favourite < 0:
             self.extend(favourite, self.target(favourite))
@@ -164,6 +170,12 @@ cdef class Beam:
 
     cdef Py_ssize_t target(self, Candidate candidate) except -2:
         return END if candidate.option < 0 else self.runs.follow(self.legs, candidate.parent, candidate.option)
+
+    cdef bint affordable(self, Candidate candidate) except -1:
+        """Forks cost time in proportion to the step, so on a very long item only some are taken."""
+        if candidate.option < 0 or self.runs.replayed <= REPLAYS * self.width * (self.steps + 2):
+            return True
+        return not self.runs.would_replay(<Node>self.graph.nodes[self.legs[candidate.parent].node], candidate.option)
 
     cdef bint admit(self, Candidate candidate) except -1:
         """Put a candidate in the beam, unless better ones hold its state. True if it takes a place of its own."""

@@ -50,13 +50,23 @@ class Decoder:
 
     def nbest(self, graph: Graph, count: int) -> list[tuple[Any, float]]:
         found: list[tuple[Any, float]] = []
+        alike: dict[str, list[Any]] = {}  # so that an output is compared with few others
         for score, options in islice(self.paths(graph, count), count * PATHS_PER_OUTPUT):
             output = output_of(graph, options)
-            if not any(_same(output, other) for other, _ in found):
+            others = alike.setdefault(_sketch(output), [])
+            if not any(_same(output, other) for other in others):
+                others.append(output)
                 found.append((output, score))
             if len(found) == count:
                 break
         return found
+
+
+def _sketch(output: Any) -> str:
+    """Text that equal outputs share."""
+    if type(output) in (list, tuple):
+        return " ".join(map(_sketch, output))
+    return output if type(output) is str else str(hash(output)) if isinstance(output, int | float) else ""
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -23,7 +23,7 @@ from l2s.errors import L2SError
 cdef uint64_t bias = to_key(BIAS)
 
 cdef enum:
-    STINT = 1 << 23  # units of work between looks for Ctrl-C
+    STINT = 1 << 25  # units of work between looks for Ctrl-C
     MOST_PACKED = 1 << 28  # bytes
 
 
@@ -52,12 +52,18 @@ cdef class Reader:
         if i + 1 < self.rows.shape[0]:
             self.matrix.load(self.rows[i + 1], self.following)
             l2s_table_expect(&self.weights.table, self.following.example.keys, min(64, self.following.example.size))
-        self.work += (self.current.example.size + 1) * self.weights.lanes
-        return self.pause() if self.work > STINT else 0
+        return account(&self.work, (self.current.example.size + 1) * self.weights.lanes)
 
-    cdef int pause(self) except -1 with gil:
-        self.work = 0
-        return PyErr_CheckSignals()
+
+cdef inline int account(Py_ssize_t* work, Py_ssize_t more) except -1 nogil:
+    """Add to the work that was done, and now and then look for Ctrl-C."""
+    work[0] += more
+    return pause(work) if work[0] > STINT else 0
+
+
+cdef int pause(Py_ssize_t* work) except -1 with gil:
+    work[0] = 0
+    return PyErr_CheckSignals()
 
 
 def learn(LinearLearner learner not None, Matrix matrix not None, rows, weights, lessons, costs, int size):
@@ -169,12 +175,13 @@ cdef class PackedScores(Scores):
             raise ValueError("the matrix has another width")
         cdef const Py_ssize_t[::1] order = rows
         cdef float[::1] sums = self.origin.copy()
-        cdef Py_ssize_t i, lanes = sums.shape[0]
+        cdef Py_ssize_t i, work = 0, lanes = sums.shape[0]
         with nogil:
             for i in range(order.shape[0]):
                 memcpy(&sums[0], &self.origin[0], lanes * sizeof(float))
                 if kernels.add_columns(&matrix.view, order[i], &self.places[0], &self.table[0, 0], &sums[0], lanes):
                     refuse(order[i], "has a column that is out of range")
+                account(&work, (matrix.view.starts[order[i] + 1] - matrix.view.starts[order[i]] + 1) * lanes)
                 if not isfinite(sums[0]):
                     refuse(order[i], "holds NaN, infinity or too large a value")
                 deliver(&sums[0], self.size, i, scores, best)

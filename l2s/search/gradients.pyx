@@ -12,7 +12,7 @@ from l2s.search.scores cimport softmax
 
 import numpy as np
 
-from l2s.learners.backbone import CRITIC
+from l2s.learners import backbone
 
 
 def reinforce(list choices not None, double temperature):
@@ -51,7 +51,7 @@ cdef Node view(Heads heads, Node node):
         raise ValueError("the node's features were not read")
     cdef Node seen = Node.__new__(Node)
     cdef bint chooses = node.options is None
-    seen.head = heads.get((CRITIC, repr(node.head.name), chooses), True)
+    seen.head = heads.get((backbone.CRITIC, repr(node.head.name), chooses), True)
     seen.candidates = [node.candidates[argmax(node.score(), node.size)] if chooses else node.example]
     seen.size, seen.digest, seen.context = 1, 1, <uint64_t*>resized(NULL, sizeof(uint64_t))
     seen.scores = <float*>seen.context

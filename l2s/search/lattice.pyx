@@ -5,7 +5,9 @@ It does not depend on the weights, so it can be kept from epoch to epoch. Whatev
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
+from cpython.ref cimport Py_REFCNT
 from libc.math cimport INFINITY, exp, fabs, log
 
 from l2s.features.example cimport Example
@@ -37,7 +39,7 @@ cdef class Lattice:
     def nbytes(self):
         """Roughly the memory that it takes, features included."""
         examples = [each for owner in self.owners for each in (owner if type(owner) is list else [owner])]
-        features = sum([150 + 12 * (<Example>each).room for each in examples if type(each) is Example])
+        features = sum([footprint(<Example>each) for each in examples if type(each) is Example])
         edges = len(self) * (5 if self.losses is None else 13)
         return self.size * (sizeof(Site) + 8 * self.n_context) + edges + features
 
@@ -57,6 +59,8 @@ cdef class Lattice:
         cdef Py_ssize_t site, option
         cdef double offset
         for site in range(self.size):
+            if site & 1023 == 1023:
+                PyErr_CheckSignals()
             scorer = self.load(site, decision).scorer
             if decision.size == 1:
                 continue
@@ -133,6 +137,8 @@ cdef class Lattice:
         for head in self.heads:
             (<Learner?>head.scorer).begin()
         for site in range(self.size):
+            if site & 1023 == 1023:
+                PyErr_CheckSignals()
             first, largest = self.sites[site].first, 0
             for edge in range(first, self.sites[site + 1].first):
                 by_option[edge - first] = by_edge[edge] * self.sites[site].weight
@@ -189,6 +195,11 @@ cdef class Lattice:
         if len(by_edge) != len(self):
             raise ValueError(f"the lattice has {len(self)} edges, not {len(by_edge)}")
         return by_edge
+
+
+cdef Py_ssize_t footprint(Example example):
+    """An example's bytes, with those of the strings that it was made from if nothing else holds them."""
+    return 150 + 12 * example.room + 80 * example.size * (Py_REFCNT(example.source) <= 2)
 
 
 cdef inline bint alike(const Site* site) noexcept:

@@ -21,7 +21,9 @@ cdef class Runs:
     cdef object idle  # a deque of the runs that were left behind, the furthest first
     cdef Leg* route  # [room], by step: the node there and the option to take, on the way that a run is sent
     cdef Py_ssize_t room
+    cdef Py_ssize_t replayed  # steps that runs have taken again from the start
 
+    cdef bint would_replay(self, Node node, Py_ssize_t option) except -1
     cdef Py_ssize_t follow(self, const Leg* legs, Py_ssize_t leg, Py_ssize_t option) except -2
     cdef int next_step(self) except -1
     cdef int close(self) except -1

@@ -73,6 +73,10 @@ cdef class Runs:
     def __dealloc__(self):
         PyMem_Free(self.route)
 
+    cdef bint would_replay(self, Node node, Py_ssize_t option) except -1:
+        """Whether following this option takes a run from the start."""
+        return not node.key and node.number not in self.waiting and self.graph.target(node, option) == UNKNOWN
+
     cdef Py_ssize_t follow(self, const Leg* legs, Py_ssize_t leg, Py_ssize_t option) except -2:
         """The number of the node that `option` leads to from the end of a way, or END."""
         cdef Node node = <Node>self.graph.nodes[legs[leg].node]
@@ -87,6 +91,7 @@ cdef class Runs:
         if run is not None:
             send(self, run, legs, leg, option, run.here.step if run.here is not None else 0, step)
         if node.edge(option) < 0:
+            self.replayed += step
             send(self, spare_run(self, node.key), legs, leg, option, 0, step)
         return self.graph.edges[node.edge(option)].target
 

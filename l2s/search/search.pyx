@@ -4,6 +4,7 @@
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.math cimport NAN, fabs
 
@@ -234,6 +235,8 @@ cdef class Search:
         self.weight = <double>weight if type(weight) is float else finite(weight, "the weight")
         if not 0 <= self.weight <= LARGEST:
             raise L2SError(f"the weight is {weight}; it must be finite, and cannot be negative")
+        if self.step & 255 == 255:
+            PyErr_CheckSignals()  # a compiled task would never notice Ctrl-C
         return guide.decide(self)
 
     cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL:

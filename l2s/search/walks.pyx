@@ -1,6 +1,7 @@
 """Single runs through a graph: the roll-in, the reference pass, and replays."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint64_t
 
 from l2s.csrc cimport fold
@@ -53,11 +54,14 @@ cdef class Path(Walker):
     def learn(self, dict costs not None):
         """Update the learners on each option's cost at some steps."""
         for step, by_option in costs.items():
+            PyErr_CheckSignals()
             (<Node>self.nodes[step]).learn(<list?>by_option)
 
     def imitate(self):
         """Update the learners to agree with the reference, wherever it has an opinion."""
         for node in self.nodes:
+            if (<Node>node).step & 255 == 255:
+                PyErr_CheckSignals()
             (<Node>node).imitate()
 
     cdef Py_ssize_t choose(self, Search search, Node node) except -1:

@@ -19,6 +19,7 @@ Relation = tuple[int, int, str]
 Labels = tuple[Sequence[str], Sequence[Relation]]
 Link = tuple[str, bool]  # a relation's type, and whether its head is the earlier of the pair
 
+REACH = 32  # mentions further apart are never linked, so a long sentence takes linear time
 UNRELATED: Link = ("", False)
 
 
@@ -100,7 +101,9 @@ def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
 
 
 def _pairs(count: int) -> Iterator[tuple[int, int]]:
-    return ((first, first + distance) for distance in range(1, count) for first in range(count - distance))
+    return (
+        (first, first + distance) for distance in range(1, min(count, REACH + 1)) for first in range(count - distance)
+    )
 
 
 def _context(first: int, second: int, types: list[str], found: list[Relation]) -> list[str]:

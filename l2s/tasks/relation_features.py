@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from unicodedata import normalize
 
 from l2s.features import Example
 from l2s.features.vectors import vectors_of
@@ -17,7 +18,7 @@ class Text:
 
     def __init__(self, words: Sequence[str], mentions: Sequence[Mention]) -> None:
         vectors = vectors_of(words)
-        words = ["<s>"] * _MARGIN + list(words) + ["</s>"] * _MARGIN
+        words = ["<s>"] * _MARGIN + [normalize("NFC", word) for word in words] + ["</s>"] * _MARGIN
         self._spans = [(start + _MARGIN, end + _MARGIN) for start, end in mentions]
         self._words, self._shapes = words, [_shape(word) for word in words]
         self._lower = [word.casefold() for word in words]

@@ -10,11 +10,14 @@ from l2s.algorithms import LOLS
 from l2s.algorithms.base import Epoch, PolicyName
 from l2s.search.audit import check_merges
 from l2s.search.graph import Graph
-from l2s.search.policies import LEARNED
+from l2s.search.policies import LEARNED, REFERENCE
 from l2s.search.rollouts import roll_out
 from l2s.search.walks import Path
 from l2s.tracing import picture, table
 from l2s.tracing.step import Step
+
+MOST_STEPS = 2_000_000
+"""Of roll-outs that cannot merge. The decisions that are left then have no costs."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +55,12 @@ def trace(graph: Graph, rollout: PolicyName | None, seed: int) -> Trace:
     path, costs = Path(graph, LEARNED, with_costs=True, weighing=rollout is not None), {}
     if rollout is not None:
         policies = dict(enumerate(LOLS(rollout=rollout).rollout_policies(Epoch(0, Random(seed)), len(path))))
+        budget = MOST_STEPS
+        for node in path.nodes:
+            if not node.merges and (node.costs is None or policies[node.step] is not REFERENCE):
+                budget -= node.size * len(path) * (node.size > 1)
+                if budget < 0:
+                    del policies[node.step]
         costs = roll_out(graph, path, policies)
         check_merges(graph, path, policies)
     steps = []
