@@ -94,13 +94,15 @@ def decoders():
     losses = {}
     for seed in SEEDS:
         forced = l2s.Model(transducer.restore, "exactimitation", EPOCHS, seed).fit(*train, dev=dev)
+        rolled = l2s.Model(transducer.restore, l2s.LOLS(beta=0.8), EPOCHS, seed).fit(*train, dev=dev)
         kept = min(forced.history, key=lambda record: record["dev"]["loss"])["epoch"]
         models = {
             "Teacher forcing": forced,
-            "LOLS": l2s.Model(transducer.restore, l2s.LOLS(beta=0.8), EPOCHS, seed).fit(*train, dev=dev),
+            "LOLS": rolled,
             "Teacher forcing, then more of it": refined(forced, l2s.ExactImitation(), train, dev),
             "Teacher forcing, then MIXER": refined(forced, l2s.Mixer(warmup=kept, pace=4), train, dev),
             "Teacher forcing, then actor-critic": refined(forced, l2s.ActorCritic(), train, dev),
+            "LOLS, then more of it": refined(rolled, rolled.algorithm, train, dev),
         }
         for title, model in models.items():
             losses.setdefault(title, []).append(model.evaluate(*test)["loss"])

@@ -63,7 +63,7 @@ def costs(distances, gold):
     history=0,
     max_steps=24,
     stop=STOP,
-    defaults={"epochs": 12, "learner": Neural(Decoder, partial(torch.optim.Adam, lr=0.005), clip=5)},
+    defaults={"algorithm": l2s.LOLS(beta=0.8), "epochs": 10, "learner": Neural(Decoder, partial(torch.optim.Adam, lr=0.005), clip=5)},
 )
 def restore(search, item):
     (text, gold), decoder = item, search.module
@@ -79,7 +79,7 @@ def restore(search, item):
 
 
 if __name__ == "__main__":
-    algorithm, count = [*sys.argv[1:], *["lols", "1000"][len(sys.argv) - 1 :]]
+    algorithm, count = [*sys.argv[1:], *[None, "1000"][len(sys.argv) - 1 :]]
     torch.set_num_threads(1)  # one step is too little work to share
     model = l2s.Model(restore, algorithm).fit(*corpus(int(count), 0), dev=corpus(int(count) // 4, 1))
     print(f"mean edit distance {model.evaluate(*corpus(int(count), 2))['loss']:.3f}")

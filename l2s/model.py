@@ -118,7 +118,8 @@ class Model:
         trainer, X, y = Trainer.start(self.task, self.learner, self.seed, X, y)
         evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None)).hold()
         fitting = Fitting(trainer, self._feed(*sequences(X, y)), evaluation, checkpoint)
-        best = fitting.run(self.epochs, start)
+        with fitting.feed.opened():
+            best = fitting.run(self.epochs, start)
         self._trainer, self._predictor, self.history = best, Predictor(best, best.snapshot()), fitting.history
         self._encoding = encoding
         self._deployment = Deployment() if isinstance(self.algorithm, BanditLOLS) else None

@@ -10,7 +10,7 @@ from l2s.search import audit
 from l2s.search.graph import Graph
 from l2s.search.search import Program
 from l2s.training.trainer import Trainer
-from l2s.workers import Shared
+from l2s.workers import Shared, pool
 
 LEAST_SHARE = 32
 """Items for each worker. Fewer are not worth the trip."""
@@ -41,7 +41,8 @@ class Predictor:
         self._shared = self._shared or Shared(Predictor(self.trainer, self.program))
         cuts = [share * len(X) // shares for share in range(shares + 1)]
         arguments = [(X[cuts[share] : cuts[share + 1]], decoder, cuts[share]) for share in range(shares)]
-        return list(chain.from_iterable(self._shared.map(_outputs, arguments, n_jobs)))
+        with pool(n_jobs) as workers:
+            return list(chain.from_iterable(self._shared.map(_outputs, arguments, workers)))
 
     def graph(self, x: Any, item: int = 0) -> Graph:
         searched = next(self._searched)

@@ -38,6 +38,13 @@ def count_jobs(n_jobs: int) -> int:
     return int(joblib.effective_n_jobs(n_jobs))
 
 
+def pool(n_jobs: int) -> Any:
+    """Workers, for a `with` block. Some backends keep them, and so their copies, only as long as it lasts."""
+    import joblib
+
+    return joblib.Parallel(n_jobs, batch_size=1)
+
+
 class Briefing(NamedTuple):
     """What a job knows of the shared object."""
 
@@ -62,10 +69,8 @@ class Shared:
             earlier = earlier[1:]
         self._briefing = Briefing(token, version + 1, (*earlier, pickled(change)), None)
 
-    def map(self, job: Callable[[Any, Any], Any], arguments: Sequence[Any], n_jobs: int) -> list[Any]:
+    def map(self, job: Callable[[Any, Any], Any], arguments: Sequence[Any], workers: Any) -> list[Any]:
         """`job(copy, argument)` for each argument. A job may be run again, so it must leave the copy as it is."""
-        import joblib
-
         briefing, crashes = self._briefing if self._sent else self._whole(), 0
         payloads, results = [pickled((job, each)) for each in arguments], dict[int, bytes]()
         while waiting := [i for i in range(len(payloads)) if i not in results]:
@@ -73,8 +78,7 @@ class Shared:
                 len(payloads[i]) + sum(map(len, [*briefing.changes, briefing.whole or b""])) for i in waiting
             )
             try:
-                calls = [joblib.delayed(_serve)(briefing, payloads[i]) for i in waiting]
-                answers = joblib.Parallel(n_jobs, batch_size=1)(calls)
+                answers = workers([(_serve, (briefing, payloads[i]), {}) for i in waiting])
                 results |= {i: answer for i, answer in zip(waiting, answers, strict=True) if answer is not None}
             except BrokenExecutor as error:
                 if (crashes := crashes + 1) == CRASHES:
@@ -85,11 +89,9 @@ class Shared:
         self.traffic += sum(map(len, results.values()))
         return [pickle.loads(results[i]) for i in range(len(payloads))]
 
-    def release(self, n_jobs: int) -> None:
+    def release(self, workers: Any) -> None:
         """Let the workers that this reaches free their copies."""
-        import joblib
-
-        joblib.Parallel(n_jobs, batch_size=1)([joblib.delayed(_forget)(self._briefing.token)] * 4 * n_jobs)
+        workers([(_forget, (self._briefing.token,), {})] * 4 * workers.n_jobs)
 
     def _whole(self) -> Briefing:
         return self._briefing._replace(changes=(), whole=pickled(self.value))

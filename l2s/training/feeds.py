@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -29,8 +30,9 @@ class Feed(ABC):
     def epoch(self, trainer: Trainer, title: str) -> Report:
         """Make the trainer's next pass. Its order depends only on the seed and the number of the pass."""
 
-    def close(self) -> None:  # noqa: B027
-        """Called after the last epoch."""
+    def opened(self) -> AbstractContextManager[None]:
+        """Around the survey and all epochs."""
+        return nullcontext()
 
     @property
     def size(self) -> int | None:

@@ -53,7 +53,6 @@ class Fitting:
                 modelfile.write(self.checkpoint, self._state(identity), lambda value: None)
             self.feed.progress.summarise(title, record)
             start = time.perf_counter() - record["seconds"]  # scoring and saving are not training
-        self.feed.close()
         return self.best or self.trainer
 
     def _identity(self, fingerprint: int) -> dict[str, Any]:

@@ -5,6 +5,7 @@ In a round, each worker trains a copy of the model on its shard, and the model t
 
 import pickle
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from random import Random
@@ -17,7 +18,7 @@ from l2s.learners.mixing import Changes, mixed, renumbered
 from l2s.streaming import Numbered, Side, length, shuffled, window
 from l2s.training.feeds import Feed
 from l2s.training.trainer import Report, Trainer
-from l2s.workers import Shared, pickled
+from l2s.workers import Shared, pickled, pool
 
 PILOT = 64  # items
 
@@ -90,12 +91,13 @@ class Sharded(Feed):
     """Items in memory make one round an epoch. A stream makes a round of half a window per worker."""
 
     n_jobs: int
+    _workers: Any = None
     _shared: Shared | None = None
 
     def survey(self, trainer: Trainer) -> int:
         shared, fingerprint = self._share(trainer), 0
         for shards, _ in self.progress.track(self._rounds(enumerate(paired(self.X, self.y))), "collecting actions"):
-            outlines, fingerprints = zip(*shared.map(Replica.survey, shards, self.n_jobs), strict=True)
+            outlines, fingerprints = zip(*shared.map(Replica.survey, shards, self._workers), strict=True)
             shared.update(Round([head for outline in outlines for head in outline], [], Report()))
             fingerprint += sum(fingerprints)
         return fingerprint
@@ -107,16 +109,19 @@ class Sharded(Feed):
             # One worker goes first on a few items, so that all measure numeric features from the same origin.
             first = window(enumerate(paired(self.X, self.y)))
             pilot = Random(int(self.seed)).sample(first, min(PILOT, len(first)))
-            shared.update(_merged(shared.map(Replica.learn, [Shard(-1, pickled(pilot), False)], self.n_jobs), False))
+            shared.update(_merged(shared.map(Replica.learn, [Shard(-1, pickled(pilot), False)], self._workers), False))
         for shards, is_last in self.progress.track(self._rounds(pairs), title):
-            shared.update(gain := _merged(shared.map(Replica.learn, shards, self.n_jobs), is_last))
+            shared.update(gain := _merged(shared.map(Replica.learn, shards, self._workers), is_last))
             total = total.plus(gain.report)
         total.traffic = shared.traffic - before
         return total
 
-    def close(self) -> None:
-        if self._shared is not None:
-            self._shared.release(self.n_jobs)
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with pool(self.n_jobs) as self._workers:
+            yield
+            if self._shared is not None:
+                self._shared.release(self._workers)
 
     def _share(self, trainer: Trainer) -> Shared:
         if self._shared is None or self._shared.value.trainer is not trainer:
