@@ -54,7 +54,7 @@ def many_actions(folder):
         sentence.fill("xpos", [tag if tag in kept else "other" for tag in tags])
     conllu.write(f"{folder}/many.conllu", sentences)
     own = f"{example('tagger').__file__}:tag"
-    for title, task, options in [("`pos`", "pos", []), ("README's tagger, DAgger", own, ["--algorithm", "dagger"])]:
+    for title, task, options in [("`pos`", "pos", []), ("README's tagger, LOLS", own, [])]:
         arguments = task, f"{folder}/many.conllu", "--column", "xpos", *options, "-o", f"{folder}/many.l2s"
         seconds, megabytes = command("train", *arguments)
         yield [title, f"{len(kept) + 1:,}", f"{seconds:.0f} s", f"{megabytes:.0f} MB"]

@@ -93,18 +93,22 @@ static int enlarge(float **arena, size_t bytes, size_t room) {
     return 0;
 }
 
+int l2s_table_reserve_blocks(l2s_table *table, size_t more) {
+    if (table->used + more <= table->room) return 0;
+    size_t room = 2 * (table->used + more), bytes = table->used * BLOCK;
+    if (room > UINT32_MAX || enlarge(&table->weights, bytes, room * BLOCK)) return -1;
+    if (table->state && enlarge(&table->state, 2 * bytes, 2 * room * BLOCK)) return -1;
+    table->room = room;
+    return 0;
+}
+
 /* The first block of a row of zeros, or 0 without memory. */
 static uint32_t new_row(l2s_table *table, int segments) {
     size_t blocks = (size_t)segments * table->span, offset = table->spare[segments];
     if (offset) {
         memcpy(&table->spare[segments], &table->weights[offset * L2S_LANES], sizeof(uint32_t));
     } else {
-        if (table->used + blocks > table->room) {
-            size_t room = 2 * (table->used + blocks), bytes = table->used * BLOCK;
-            if (room > UINT32_MAX || enlarge(&table->weights, bytes, room * BLOCK)) return 0;
-            if (table->state && enlarge(&table->state, 2 * bytes, 2 * room * BLOCK)) return 0;
-            table->room = room;
-        }
+        if (l2s_table_reserve_blocks(table, blocks)) return 0;
         offset = table->used;
         table->used += blocks;
     }

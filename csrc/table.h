@@ -50,6 +50,9 @@ int l2s_table_widen(l2s_table *table);
 /* Makes room for `more` keys, so that slots do not move while they are added. */
 int l2s_table_reserve(l2s_table *table, size_t more);
 
+/* Makes room for `more` blocks, so that the rows are not copied while those are added. */
+int l2s_table_reserve_blocks(l2s_table *table, size_t more);
+
 /* The slot of `key`, added if new, its row grown to hold the segments in `mask`. NULL without memory. */
 l2s_slot *l2s_table_claim(l2s_table *table, uint64_t key, uint32_t mask);
 

@@ -63,7 +63,11 @@ def costs(distances, gold):
     history=0,
     max_steps=24,
     stop=STOP,
-    defaults={"algorithm": l2s.LOLS(beta=0.8), "epochs": 10, "learner": Neural(Decoder, partial(torch.optim.Adam, lr=0.005), clip=5)},
+    defaults={
+        "algorithm": l2s.LOLS(beta=0.8),
+        "epochs": 10,
+        "learner": Neural(Decoder, partial(torch.optim.Adam, lr=0.005), clip=5),
+    },
 )
 def restore(search, item):
     (text, gold), decoder = item, search.module

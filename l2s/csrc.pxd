@@ -35,6 +35,7 @@ cdef extern from "table.h" nogil:
     int l2s_table_add_scales(l2s_table* table)
     int l2s_table_widen(l2s_table* table)
     int l2s_table_reserve(l2s_table* table, size_t more)
+    int l2s_table_reserve_blocks(l2s_table* table, size_t more)
     l2s_slot* l2s_table_claim(l2s_table* table, uint64_t key, uint32_t mask)
     void l2s_table_expect(const l2s_table* table, const uint64_t* keys, size_t size)
     void l2s_table_expect_rows(const l2s_table* table, const uint64_t* keys, size_t size)

@@ -1,7 +1,6 @@
 """Giving each word of the items a vector from a frozen encoder."""
 
 import os
-import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -90,6 +89,8 @@ class Encoding:
         """The same for data to pass over many times. `tracked` gives X. A stream's vectors wait in a temporary file."""
         if not isinstance(X, Side):
             return list(self.items(tracked)), y
+        import tempfile
+
         spool, size = tempfile.TemporaryFile(), 0  # noqa: SIM115
         for x in self.items(tracked):
             spool.write(_tokens(x).vectors.tobytes())

@@ -1,11 +1,12 @@
 """`@l2s.task`: a greedy function, with what l2s must know to train it."""
 
+import importlib
 import inspect
 import pickle
-import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, NamedTuple, overload
 
 from l2s import limits
@@ -166,4 +167,4 @@ def _listed(actions: Iterable[Any]) -> list[Any]:
 
 def _named(module: str, qualified_name: str) -> Any:
     """Pickles of tasks call this function by name."""
-    return pkgutil.resolve_name(f"{module}:{qualified_name}")
+    return attrgetter(qualified_name)(importlib.import_module(module))

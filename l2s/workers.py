@@ -8,7 +8,6 @@ import os
 import pickle
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -71,6 +70,8 @@ class Shared:
 
     def map(self, job: Callable[[Any, Any], Any], arguments: Sequence[Any], workers: Any) -> list[Any]:
         """`job(copy, argument)` for each argument. A job may be run again, so it must leave the copy as it is."""
+        from concurrent.futures import BrokenExecutor
+
         briefing, crashes = self._briefing if self._sent else self._whole(), 0
         payloads, results = [pickled((job, each)) for each in arguments], dict[int, bytes]()
         while waiting := [i for i in range(len(payloads)) if i not in results]:

@@ -120,3 +120,26 @@ def test_long_unmerged_episodes_sample_their_steps(steps, expected):
 
     l2s.Model(run, l2s.LOLS(rollout="learned", steps=steps), 1).fit([["a", "b"] * 200], [["A", "B"] * 200])
     assert expected <= len(runs) <= expected + 10
+
+
+def test_many_actions_roll_out_a_shortlist_and_still_obey_the_loss():
+    runs = []
+
+    @l2s.task(history=0)
+    def label(search, item):
+        runs.append(0)
+        guess = search.predict([f"is {item}"], oracle=item)
+        search.loss(guess != item)
+        return guess
+
+    items, counts = list(range(200)), []
+    for algorithm in (l2s.LOLS(), l2s.LOLS(actions=200)):
+        runs.clear()
+        assert l2s.Model(label, algorithm, 2).fit(items).predict(items) == items
+        counts.append(len(runs))
+    assert counts[0] < 2 * 200 * 9 and counts[1] > 2 * 200 * 200
+
+    model = l2s.Model(label, "dagger", 1).fit(items)
+    [node] = Path(Graph(model._ready().program, 7), LEARNED).nodes
+    scores = node.option_scores()
+    assert node.leaders(5) == [*sorted(range(200), key=lambda option: -scores[option])[:5], 7]

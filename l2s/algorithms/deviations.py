@@ -3,11 +3,13 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.search.audit import check_merges
 from l2s.search.graph import Graph
+from l2s.search.node import Node
 from l2s.search.policies import REFERENCE, Policy
 from l2s.search.rollouts import roll_out
 from l2s.search.walks import Path
@@ -15,6 +17,9 @@ from l2s.validation import require_integer, require_number
 
 UNMERGED_STEPS = 100
 """By default, the most steps to roll out where states do not merge. Each costs a run per action."""
+
+MANY_ACTIONS, SHORTLIST = 64, 6
+"""By default, a decision that has an oracle and more actions than the first rolls out only about the second."""
 
 LEAST_CHANCE = 0.02
 """Of an active roll-out, however sure the learner is."""
@@ -33,6 +38,9 @@ class Deviations(Algorithm):
     steps: int | None = None
     """Roll out at most this many steps of an episode, drawn at random."""
 
+    actions: int | None = None
+    """Roll out about so many actions of a decision: the best-scoring, one at random, and the oracle's."""
+
     active: float | None = None
     """Roll out a step with probability exp(-lead / active), where `lead` is how sure the learner is there."""
 
@@ -41,6 +49,8 @@ class Deviations(Algorithm):
             require_number("active", self.active, 1e-3, 1e3)
         if self.horizon is not None:
             require_integer("horizon", self.horizon, 0)
+        if self.actions is not None:
+            require_integer("actions", self.actions, 3)
         if self.steps is not None:
             require_integer("steps", self.steps, 1)
 
@@ -58,7 +68,7 @@ class Deviations(Algorithm):
         for step in self.skipped(path, policies, epoch):
             del policies[step]
         with graph.program.heads.backbone.resting():
-            costs = roll_out(graph, path, policies, self.horizon)
+            costs = roll_out(graph, path, policies, self.horizon, partial(self.shortlist, epoch.random))
             if graph.audited:
                 check_merges(graph, path, policies)
             trusted = self.active is not None and (path.total == 0 or Path(graph, REFERENCE).total == 0)
@@ -69,6 +79,12 @@ class Deviations(Algorithm):
                     path.nodes[step].imitate()
         path.learn(costs)
         return path
+
+    def shortlist(self, random: Random, node: Node) -> list[int] | None:
+        """The options to roll out, or None for all."""
+        if node.size <= (self.actions or MANY_ACTIONS) or not (self.actions or node.advised):
+            return None
+        return list(dict.fromkeys([*node.leaders((self.actions or SHORTLIST) - 2), random.randrange(node.size)]))
 
     def skipped(self, path: Path, policies: dict[int, Policy], epoch: Epoch) -> list[int]:
         """The steps to leave out."""

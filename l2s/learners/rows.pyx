@@ -7,7 +7,7 @@ from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
 from l2s.csrc cimport (
     LANES, l2s_block_of, l2s_observe_scale, l2s_slot, l2s_table, l2s_table_add_scales, l2s_table_add_state,
-    l2s_table_claim, l2s_table_find, l2s_table_reserve, prefetch,
+    l2s_table_claim, l2s_table_find, l2s_table_reserve, l2s_table_reserve_blocks, prefetch,
 )
 from l2s.learners.centre cimport Centre
 from l2s.learners.weights cimport Weights
@@ -128,6 +128,9 @@ cdef int add_rows(Weights weights, dict rows) except -1:
         raise ValueError("the weights' arrays do not fit together")
     cdef l2s_table* table = &weights.table
     weights.cover(n_actions)
+    if table.count == 0:
+        # Memory costs nothing until it is touched, and a segment holds at least one entry.
+        succeed(l2s_table_reserve_blocks(table, min(actions.shape[0] * table.span, 1 << 26) // 2))
     succeed(l2s_table_reserve(table, keys.shape[0]))
     if entries.shape[0] == 3:
         succeed(l2s_table_add_state(table, 0))

@@ -102,6 +102,23 @@ cdef class Node(Decision):
                 second = max(second, scores[option])
         return scores[best] - second
 
+    def leaders(self, Py_ssize_t count):
+        """The `count` best-scoring options, best first, and then as many of those that the reference likes."""
+        cdef const float* scores = self.score()
+        cdef Py_ssize_t option, place
+        cdef list best = []
+        cdef float bar = -INFINITY
+        for option in range(self.size if count > 0 else 0):
+            if scores[option] > bar:
+                place = len(best)
+                while place and scores[<Py_ssize_t>best[place - 1]] < scores[option]:
+                    place -= 1
+                best.insert(place, option)
+                if len(best) >= count:
+                    del best[count:]
+                    bar = scores[<Py_ssize_t>best[count - 1]]
+        return best + ([] if self.oracle < 0 else (self.good or [self.oracle])[:count])
+
     cpdef learn(self, list costs):
         """Update the learner on each option's cost."""
         if len(costs) != self.size or not self.digest:

@@ -54,6 +54,7 @@ cdef class Point:
     cdef Policy policy  # acts before step `handover`
     cdef Py_ssize_t handover
     cdef Values values  # its policy acts from then on
+    cdef list options  # None for all of them
     cdef list costs  # of the options done so far
 
 
@@ -116,14 +117,15 @@ cdef class RollOuts(Walker):
         if node.step >= len(self.nodes):
             return reference_option(search, node)
         cdef Node guide = <Node>self.nodes[node.step]
-        cdef Py_ssize_t option = self.options[node.step]
+        cdef Py_ssize_t done, option = self.options[node.step]
         if node is guide:
             self.point = <Point>self.points[node.step]
             if self.point is not None:
-                option = len(self.point.costs)
+                done = len(self.point.costs)
+                option = done if self.point.options is None else self.point.options[done]
                 # A state that still remembers this deviation is all but unique to it.
                 self.merging_from = 0 if self.graph.audited else node.step + 1 + search.program.history
-                if option + 1 == node.size:
+                if done + 1 == (node.size if self.point.options is None else len(self.point.options)):
                     self.points[node.step] = None
                     self.unfinished -= 1
             return option
@@ -131,18 +133,19 @@ cdef class RollOuts(Walker):
         return option if option >= 0 else reference_option(search, node)
 
 
-def roll_out(Graph graph, path, dict policies not None, horizon=None):
+def roll_out(Graph graph, path, dict policies not None, horizon=None, shortlist=None):
     """Each option's loss-to-go at some steps of a path, as {step: [cost by option]}.
 
     `policies` gives the roll-out policy of each step to deviate at. After `horizon` steps it hands over
     to the reference. Where the task gave `costs`, they stand in for the reference's roll-outs.
+    `shortlist(node)` may name the only options to roll out; the others then cost as much as the dearest of those.
     """
     cdef RollOuts walker = RollOuts(graph)
     cdef Point point
     cdef Node node
     walker.nodes, walker.options, walker.points = path.nodes, path.options, [None] * len(path.nodes)
     walker.recording = False
-    cdef dict costs = {}, values = {}
+    cdef dict costs = {}, values = {}, shortlists = {}
     for step, policy in policies.items():
         node = walker.nodes[step]
         if node.size == 1:
@@ -152,7 +155,11 @@ def roll_out(Graph graph, path, dict policies not None, horizon=None):
             costs[step] = node.costs
             continue
         point = Point.__new__(Point)
-        point.policy, point.costs = policy, []
+        point.policy, point.costs, point.options = policy, [], None if shortlist is None else shortlist(node)
+        if point.options is not None:
+            if not (point.options and 0 <= min(point.options) <= max(point.options) < node.size):
+                raise IndexError("no such option")
+            shortlists[step] = point.options
         if horizon is not None and policy is not REFERENCE:
             point.handover, policy = step + 1 + horizon, REFERENCE
         if policy not in values:
@@ -163,4 +170,8 @@ def roll_out(Graph graph, path, dict policies not None, horizon=None):
         walker.unfinished += 1
     while walker.unfinished:
         walker.run()
+    for step, options in shortlists.items():
+        found, costs[step] = costs[step], [max(costs[step])] * (<Node>walker.nodes[step]).size
+        for option, cost in zip(options, found):
+            costs[step][option] = cost
     return costs
