@@ -13,10 +13,7 @@ C_SOURCES = {
     "l2s.learners.linear": ["csrc/losses.c"],
 }
 # Plain Python, which runs uncompiled too.
-COMPILED_TASKS = [
-    Path(f"l2s/tasks/{name}.py")
-    for name in ("tagging", "labelling", "entities", "parsing", "transitions", "parser_features", "parser_tags")
-]
+COMPILED_TASKS = sorted(Path("l2s/tasks").glob("[a-z]*.py"))
 # No fused multiply-adds: one seed must give one model on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fno-plt"]
 

@@ -8,6 +8,8 @@ import pytest
 from toys import classify, tag
 
 import l2s
+from l2s.features.vectors import Encoded
+from l2s.formats import vw
 
 FOLDER = Path(__file__).parent / "models"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -19,6 +21,9 @@ CASES = {
     "v1-ner": (None, WORDS),
     "v1-parse": (None, WORDS),
     "v1-relations": (None, (WORDS, [(0, 1), (3, 4)])),
+    "v2-vectors": (None, Encoded(WORDS, np.arange(-16, 16, dtype=np.int8).reshape(8, 4))),
+    "v2-sequence": (None, next(vw.read(FOLDER / "lines.vw")).examples()),
+    "v2-critic": (tag, WORDS),
 }
 
 

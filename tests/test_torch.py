@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 import subprocess
 import sys
@@ -237,3 +238,9 @@ def test_a_recurrent_state_breaks_the_markov_promise():
 def test_the_examples(arguments, low, high):
     shown = subprocess.check_output([sys.executable, *arguments], cwd=Path(__file__).parent.parent / "examples")
     assert low < float(shown.split()[-1]) <= high
+
+
+def test_a_released_neural_model_opens():
+    folder = Path(__file__).parent / "models"
+    [(output, score)] = l2s.load(folder / "v2-neural.l2s", flat, learner=Neural(Net)).nbest(["a", "can", "can"], 1)
+    assert [output, pytest.approx(score, rel=1e-3)] == json.loads((folder / "expected.json").read_text())["v2-neural"]

@@ -1,3 +1,4 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """Entity typing and relation extraction, over given mentions.
 
 An item is `(words, mentions)`, with each mention as `(start, end)`. Its labels and output are `(types, relations)`: a

@@ -1,8 +1,10 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """The features of mentions and of pairs of them. They read words alone, in any language."""
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import lru_cache
+from itertools import groupby, pairwise
 from unicodedata import normalize
 
 from l2s.features import Example
@@ -26,6 +28,8 @@ class Text:
         for start, end in self._spans:
             self._masked[start:end] = ["@"] + [""] * (end - start - 1)
         self._pairs: dict[tuple[int, int], Example] = {}
+        # What each word adds between two mentions is the same for every pair.
+        self._between = {word: f"between={word[:5]}" for word in self._masked}
         meanings = [[] if vectors is None else [vectors[start:end].mean(axis=0)] for start, end in mentions]
         self.mentions = [Example(self._mention(*span) + more) for span, more in zip(self._spans, meanings, strict=True)]
 
@@ -67,12 +71,12 @@ class Text:
         lower, masked, gap = self._lower, self._masked, self._gap(first, second)
         (start, middle), (resume, end) = sorted([self._spans[first], self._spans[second]])
         distance, skipped = len(gap).bit_length(), min(gap.count("@"), 4)
-        outline = _RUNS.sub(r"\1", "".join("w" if word[0].isalnum() else word[0] for word in gap))
+        outline = "".join([mark for mark, _ in groupby(["w" if word[0].isalnum() else word[0] for word in gap])])
         features = [f"distance={distance}", f"skipped={skipped}", f"both={distance} {skipped}", f"outline={outline}"]
         features += [f"gap={' '.join(gap)}", f"opens={gap[:1]}", f"closes={gap[-1:]}", f"ends={gap[:1]} {gap[-1:]}"]
         features += [f"opens two={gap[:2]}", f"closes two={gap[-2:]}"]
         features += [f"outline opens={outline[:3]}", f"outline closes={outline[-3:]}"]
-        features += [f"between={word[:5]}" for word in gap]
+        features += map(self._between.__getitem__, gap)
         features += [f"bigram={left} {right}" for left, right in pairwise(gap) if len(gap) <= 8]
         features += [f"late={word[:5]}" for word in gap[-4:]] + [f"early={word[:5]}" for word in gap[:4]]
         features += [f"before={word[:5]}" for word in masked[start - _MARGIN : start]]
@@ -87,6 +91,7 @@ class Text:
         return list(dict.fromkeys(features))
 
 
+@lru_cache(maxsize=16_384)
 def _shape(word: str) -> str:
     classes = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word)
     return _RUNS.sub(r"\1\1", "".join(classes))
