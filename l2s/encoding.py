@@ -130,6 +130,11 @@ class Encoding:
         return {"mean": mean, "axes": axes.astype(np.float32), "probe": self._probe}
 
 
+def blanked(x: Any) -> Any:
+    """An encoded item with zeros for its vectors."""
+    return _attached(x, np.zeros_like(_tokens(x).vectors))
+
+
 def _tokens(x: Any) -> Any:
     """An item is a list of tokens, or a tuple that begins with one."""
     return x[0] if isinstance(x, tuple) and x and isinstance(x[0], list) else x

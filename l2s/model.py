@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import islice
 from typing import Any, Self
 
 from l2s import limits, modelfile
@@ -13,12 +14,13 @@ from l2s.bandit.decision import Decision
 from l2s.bandit.deployment import Deployment
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
-from l2s.encoding import Encoder, Encoding, as_encoder
+from l2s.encoding import Encoder, Encoding, as_encoder, blanked
 from l2s.errors import L2SError, ModelFileError, NotFittedError
 from l2s.items import paired, require_items, sequences
 from l2s.learners import Linear
 from l2s.learners.backbone import Settings
 from l2s.prediction import Predictor
+from l2s.search import audit
 from l2s.search.explore import explore
 from l2s.search.graph import Graph
 from l2s.streaming import Side
@@ -109,15 +111,15 @@ class Model:
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out = None if dev is None else sequences(*dev)
         if count_jobs(self.n_jobs) > 1 and not isinstance(self.learner, Linear):
-            raise L2SError(
-                "only the linear learner trains on workers; leave n_jobs at 1, and give the learner a device"
-            )
+            raise L2SError("only the linear learner trains on workers; leave n_jobs at 1")
         if encoding := None if self.encoder is None else Encoding(self.encoder):
             X, y = encoding.data(X, y, Progress(self.progress).track(iter(X), "encoding", len(X)))
             held_out = held_out and encoding.data(*held_out, held_out[0])
-        trainer, X, y = Trainer.start(self.task, self.learner, self.seed, X, y)
+        trainer, items, labels = self._start(X, y)
+        if encoding and items is X and not trainer.backbone.is_noisy:
+            _require_use(trainer, X, y)
         evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None)).hold()
-        fitting = Fitting(trainer, self._feed(*sequences(X, y)), evaluation, checkpoint)
+        fitting = Fitting(trainer, self._feed(*sequences(items, labels)), evaluation, checkpoint)
         with fitting.feed.opened():
             best = fitting.run(self.epochs, start)
         self._trainer, self._predictor, self.history = best, Predictor(best, best.snapshot()), fitting.history
@@ -131,9 +133,7 @@ class Model:
         If an item fails, the model keeps what it learned from the items before it.
         """
         X = self._encoded(X)
-        trainer, X, y = (
-            (self._trainer, X, y) if self._trainer else Trainer.start(self.task, self.learner, self.seed, X, y)
-        )
+        trainer, X, y = (self._trainer, X, y) if self._trainer else self._start(X, y)
         pairs = enumerate(paired(X, y))
         trainer.require_labels(y)
         try:
@@ -162,13 +162,11 @@ class Model:
     def nbest(self, x: Any, n: int, beam: Width | None = None) -> list[tuple[Any, float]]:
         """Up to `n` different outputs for one item, as (output, score), best first."""
         require_integer("n", n, 1, limits.BEAM)
-        return self._decoder(beam).nbest(self._ready().graph(*self._encoded([x])), n)
+        return self._decoder(beam).nbest(self._graph(x), n)
 
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
-        return exact.marginals(
-            explore(self._ready().graph(*self._encoded([x]))), normalised=not self.algorithm.is_global
-        )
+        return exact.marginals(explore(self._graph(x)), normalised=not self.algorithm.is_global)
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
@@ -182,10 +180,7 @@ class Model:
         algorithm = self._bandit()
         if self._trainer is None and self.task.setup is not None:
             raise NotFittedError("the task has a `setup`, so call `fit` before `act`")
-        trainer, deployment = (
-            self._trainer or Trainer.start(self.task, self.learner, self.seed, [], None)[0],
-            self._deployment or Deployment(),
-        )
+        trainer, deployment = self._trainer or self._start([], None)[0], self._deployment or Deployment()
         decision = deployment.act(trainer, algorithm, self.seed, *self._encoded([x]))
         self._trainer, self._deployment, self._predictor = trainer, deployment, None
         return decision
@@ -278,11 +273,26 @@ class Model:
             predictor = self._predictor = Predictor(self._trained(), self._trained().averaged())
         return predictor
 
+    def _graph(self, x: Any) -> Graph:
+        return self._ready().graph(*self._encoded([x]))
+
+    def _start(self, X: Any, y: Any) -> tuple[Trainer, Any, Any]:
+        return Trainer.start(self.task, self.learner, self.seed, X, y)
+
     def _feed(self, X: Any, y: Any) -> Feed:
         arguments = X, y, self.algorithm, self.seed, Progress(self.progress)
         if (n_jobs := count_jobs(self.n_jobs)) > 1:
             return Sharded(*arguments, n_jobs)
         return Streamed(*arguments) if isinstance(X, Side) else Held(*arguments)
+
+
+def _require_use(trainer: Trainer, X: Any, y: Any) -> None:
+    """Refuse a task whose features are the same with other vectors."""
+    pairs = list(islice(paired(X, y), audit.FIRST_ITEMS))
+    blank = [(blanked(x), labels) for x, labels in pairs]
+    fingerprints = {trainer.copy().survey(trainer.prepared(enumerate(each)), partial=True) for each in (pairs, blank)}
+    if len(fingerprints) == 1 and fingerprints != {0}:
+        raise L2SError("the task ignores the encoder; make its features with `Templates`, or from `x.vectors`")
 
 
 def _nested(value: Any) -> dict[str, Any] | None:

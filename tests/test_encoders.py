@@ -141,6 +141,15 @@ def test_the_command_line(folder, task, options, tmp_path, monkeypatch, capsys):
     assert run("predict", tmp_path / "model", TEST).count("\n") == TEST.read_text().count("\n")
 
 
+def test_a_task_must_use_the_vectors(folder):
+    def task(features):
+        return l2s.task(tag.function, prepare=lambda x, y: list(map(Example, features(x), y or [None] * len(x))))
+
+    with pytest.raises(l2s.L2SError, match="ignores the encoder"):
+        l2s.Model(task(lambda x: [[word] for word in x]), encoder=folder).fit(X, y)
+    assert l2s.Model(task(lambda x: x.vectors), "dagger", encoder=folder).fit(X, y).evaluate(X, y)["loss"] < 0.5
+
+
 def test_relations(folder):
     items, labels = [(["ann", "of", "oslo"], [(0, 1), (2, 3)])] * 3, [(["Peop", "Loc"], [(0, 1, "Live_In")])] * 3
     assert l2s.Model(l2s.tasks.relations, encoder=folder).fit(items, labels).predict(items) == labels
