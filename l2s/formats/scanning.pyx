@@ -109,8 +109,8 @@ cdef class Rows:
 
     def filled(self, dict columns not None):
         """The text, with other values in some columns."""
-        cdef list parts = [], values = [list(columns[key]) for key in sorted(columns)]
         cdef list indices = sorted(columns)
+        cdef list parts = [], values = [list(columns[key]) for key in indices]
         cdef Py_ssize_t word, i, done = 0
         cdef const Py_ssize_t* cell
         if any([len(each) != self.size for each in values]):
