@@ -14,6 +14,7 @@ from l2s import spans, trees
 from l2s.cli.layout import Layout
 from l2s.errors import FormatError, L2SError
 from l2s.formats import columns, conll04, conllu, text
+from l2s.formats.accents import composed
 from l2s.formats.streams import StrPath
 
 _SENT_ID = re.compile(r"^#\s*sent_id\s*=\s*(.*\S)", re.MULTILINE)
@@ -36,7 +37,7 @@ class Adapter(ABC):
         return self.read(path, encoding)
 
     def item(self, sentence: Any) -> Any:
-        return sentence.words
+        return composed(sentence.words)
 
     def explained(self, sentence: Any) -> tuple[str, Any]:
         """The title of a sentence's trace, and the item to trace."""
@@ -80,7 +81,7 @@ class ConlluEntities(Conllu):
     """Tags are `NER=B-LOC` in MISC, and absent outside an entity."""
 
     def labels(self, sentence: conllu.Sentence) -> list[str]:
-        notes = (misc.split("|") for misc in sentence.column("misc"))
+        notes = (misc.split("|") for misc in composed(sentence.column("misc")))
         tags = [next((note.removeprefix(_NER) for note in each if note.startswith(_NER)), "O") for each in notes]
         return _entity_tags(sentence, tags, "mend its NER= value")
 
@@ -117,7 +118,7 @@ class TaggedTrees(Trees):
     """For a parser that reads the file's tags."""
 
     def item(self, sentence: conllu.Sentence) -> list[tuple[str, ...]]:
-        return [(word, *tags) for word, tags in zip(sentence.words, _tags(sentence), strict=True)]
+        return [(word, *tags) for word, tags in zip(composed(sentence.words), _tags(sentence), strict=True)]
 
     def labels(self, sentence: conllu.Sentence) -> list[tuple[Any, ...]]:
         return _arcs(sentence)
@@ -167,7 +168,7 @@ class Relations(Adapter):
         return conll04.read(path, encoding)
 
     def item(self, sentence: conll04.Sentence) -> tuple[list[str], list[tuple[int, int]]]:
-        return sentence.words, sentence.mentions
+        return composed(sentence.words), sentence.mentions
 
     def labels(self, sentence: conll04.Sentence) -> tuple[list[str], list[conll04.Relation]]:
         if sentence.relations is None:
@@ -219,7 +220,7 @@ def _entity_tags(sentence: conllu.Sentence | columns.Sentence, tags: list[str], 
 
 
 def _tags(sentence: conllu.Sentence) -> list[tuple[str, str]]:
-    fine = [tag.strip(" ") or "_" for tag in sentence.column("xpos")]
+    fine = [tag.strip(" ") or "_" for tag in composed(sentence.column("xpos"))]
     return list(zip(sentence.labels("upos"), fine, strict=True))
 
 

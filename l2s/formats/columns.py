@@ -7,6 +7,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from l2s.errors import FormatError
+from l2s.formats.accents import composed
 from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
 
 DOCSTART = "-DOCSTART-"
@@ -82,14 +83,14 @@ class Sentence:
         )
 
     def labels(self, number: int | None = None) -> list[str]:
-        """Each word's value in a column that must hold tags."""
+        """Each word's value in a column that must hold tags, in NFC."""
         values = self.column(number)
         if values and (number or self.width) == self._word_column:
             cure = "use a file with a column of tags" if self.width == 1 else "name theirs with --tag-column"
             raise FormatError(f"{self.where()}: column {self._word_column} holds the words, not tags; {cure}")
         if not all(values):
             raise FormatError(f"{self.where(values.index(''))}: the tag is empty; fill in column {number}")
-        return values
+        return composed(values)
 
     def append(self, values: Sequence[str]) -> None:
         """Add a last column, with one value for each word. A -DOCSTART- row repeats its own last value."""

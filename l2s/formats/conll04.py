@@ -7,9 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
+from unicodedata import normalize
 
 from l2s import spans
 from l2s.errors import FormatError
+from l2s.formats.accents import composed
 from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
 
 Relation = tuple[int, int, str]
@@ -75,7 +77,7 @@ class _CorpSentence(Sentence):
             if row[_TYPE] != "O":
                 words = [word for word in row[_WORD].split("/") if word] or words
                 self.mentions.append((len(self.words), len(self.words) + len(words)))
-                self.types.append(row[_TYPE])
+                self.types.append(normalize("NFC", row[_TYPE]))
                 self._numbers.append(row[_ROW])
             self.words += ["," if word == "COMMA" else word for word in words]
 
@@ -89,7 +91,7 @@ class _CorpSentence(Sentence):
                     f"{self._source}:{line}: {reprlib.repr(' '.join(row))} is not a relation; "
                     "write the row numbers of two entities of the sentence above, and then a type"
                 )
-            relations.append((places[row[0]], places[row[1]], row[2]))
+            relations.append((places[row[0]], places[row[1]], normalize("NFC", row[2])))
         self.relations = relations
 
     def _render(self, relations: list[Relation]) -> None:
@@ -119,8 +121,9 @@ class _JsonSentence(Sentence):
                 f'{self.where()}: {reprlib.repr(text)} is not a sentence; give it "tokens", as many BILOU "tags", '
                 'and "relations" that each have a "head", a "tail" and a "type"'
             )
-        found = spans.spans(tags)
+        found = spans.spans(composed(tags))
         self.mentions, self.types = [(start, end) for start, end, _ in found], [kind for _, _, kind in found]
+        relations = [(head, tail, normalize("NFC", kind)) for head, tail, kind in relations]
         self.relations = None if links is None else self._checked(relations)
 
     def _render(self, relations: list[Relation]) -> None:

@@ -4,6 +4,7 @@ import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from l2s.errors import FormatError, L2SError
+from l2s.formats.accents import composed
 from l2s.formats.scanning import Rows
 from l2s.formats.streams import StrPath, blocks, display_name, writing
 
@@ -45,7 +46,7 @@ class Sentence:
         return list(self._filled[index]) if index in self._filled else self._rows.column(index)
 
     def labels(self, name: str) -> list[str]:
-        """Each word's value in a column that must be annotated, without stray spaces around it."""
+        """Each word's value in a column that must be annotated, in NFC and without stray spaces around it."""
         values = self.column(name)
         if " " in "".join(values):
             values = [value.strip(" ") for value in values]
@@ -55,7 +56,7 @@ class Sentence:
                 f"{self.where(index)}: the word {reprlib.repr(self.words[index])} has no {name.upper()}; "
                 f"fill in column {_index(name) + 1}, or use a file that is annotated with it"
             )
-        return values
+        return composed(values)
 
     def fill(self, name: str, values: Sequence[str]) -> None:
         """Set a column, with one value for each word."""

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from l2s import limits
 from l2s.errors import FormatError
@@ -126,7 +127,7 @@ def _name(word: str) -> str:
         )
     if _SEVERAL.fullmatch(word):
         raise FormatError(f"multilabel lines such as {word:.40} are not supported; give one label, or costs")
-    return sys.intern(word)
+    return sys.intern(normalize("NFC", word))
 
 
 def _number(word: str, what: str) -> float:

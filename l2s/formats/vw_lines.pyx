@@ -5,6 +5,7 @@ from libc.math cimport NAN, fabs, pow
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from l2s.csrc cimport fold, to_key
+from l2s.features.attributes cimport composed
 from l2s.features.example cimport Example
 from l2s.features.hashing cimport TEXT
 
@@ -54,6 +55,9 @@ def examples(list lines not None, list labels not None, bint named, str source, 
     draft.reserve(64)
     try:
         for line, label in zip(lines, labels):
+            if line is None:
+                raise TypeError("a line must be a string, not None")
+            line = composed(line)
             draft.size, names, text = 0, [] if named else None, PyUnicode_DATA(line)
             if PyUnicode_KIND(line) == 1:
                 add_features(draft, <uint8_t*>text, line, names)
