@@ -4,7 +4,17 @@ NATIVE := setup.py $(wildcard csrc/* l2s/*.pyx l2s/*.pxd l2s/*/*.pyx l2s/*/*.pxd
 BENCHMARKS := tagging entities parsing relations search active curves embedding vw_files scaling encoders neural \
 	interfaces extremes
 
-.PHONY: build demo test extras test-extras lint bench clean
+# AddressSanitizer, with Cython's bounds checks. greenlet copies stacks about, so only the heap is watched.
+ASAN_BUILD := L2S_CHECKED=1 LDFLAGS=-fsanitize=address CC=gcc \
+	L2S_CFLAGS="-O0 -g1 -fsanitize=address --param=asan-stack=0 -fno-omit-frame-pointer"
+ASAN_RUN = PYTHONPATH=$(CURDIR)/build/asan PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" $(abspath $(BIN))/python
+ASAN_TESTS ?= $(patsubst %,--ignore tests/test_%.py,docs encoders examples spacy torch) -k "not dask"
+FUZZ_TARGETS ?= conllu columns text conll04 vw model
+FUZZ_SECONDS ?= 60
+ROUTES ?= sdist wheel git
+
+.PHONY: build demo test extras test-extras lint asan-build asan fuzz test-install bench clean
 
 build: .venv/built
 
@@ -27,6 +37,22 @@ lint: build extras
 	$(BIN)/mypy
 	$(BIN)/stubtest --mypy-config-file pyproject.toml --concise --allowlist .ci/stubtest-allowlist \
 		$(subst /,.,$(basename $(wildcard l2s/*.pyx l2s/*/*.pyx)))
+
+asan-build: .venv/installed
+	mkdir -p build/asan
+	git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C build/asan
+	cd build/asan && $(ASAN_BUILD) $(abspath $(BIN))/python setup.py -q build_ext --inplace
+
+asan: asan-build
+	cd build/asan && $(ASAN_RUN) -m pytest -q --capture=sys $(ASAN_TESTS)
+
+fuzz: asan-build
+	$(BIN)/pip install -q atheris
+	for name in $(FUZZ_TARGETS); do mkdir -p build/fuzz/$$name && $(ASAN_RUN) fuzz/run.py $$name build/fuzz/$$name \
+		-max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=build/fuzz/$$name- || exit; done
+
+test-install:
+	.ci/install $(PYTHON) $(ROUTES)
 
 bench: build extras
 	$(BIN)/pip install -q 'learning-to-search[bench]'

@@ -19,6 +19,7 @@ COMPILED_TASKS = [
 ]
 # No fused multiply-adds: one seed must give one model on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fno-plt"]
+FLAGS += os.environ.get("L2S_CFLAGS", "").split()  # unlike CFLAGS, these come last and so can override the above
 
 
 def extension(path: Path) -> Extension:

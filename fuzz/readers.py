@@ -1,0 +1,62 @@
+"""Each format as the command line uses it: read, labelled, filled and written."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from l2s import L2SError, datasets
+from l2s.cli import adapters, vw_adapters
+from l2s.cli.layout import Layout
+
+
+def exercise(outputs: dict[type[adapters.Adapter], Any], path: Path, data: bytes) -> None:
+    """Use the file through each adapter, which gets its output for every word, or else the sentence's own labels."""
+    path.write_bytes(data)
+    for kind, output in outputs.items():
+        adapter = kind(Layout())
+        with suppress(L2SError):
+            for sentence in adapter.read(path, None):
+                if sentence.words:
+                    adapter.item(sentence)
+                    adapter.explained(sentence)
+                    with suppress(L2SError):
+                        adapter.review(sentence, [adapter.labels(sentence)])
+                    adapter.fill(sentence, [output] * len(sentence.words) if output else adapter.labels(sentence))
+                else:
+                    adapter.fill(sentence, [])
+                str(sentence).encode()
+
+
+def target(outputs: dict[type[adapters.Adapter], Any], *seeds: str) -> tuple[Any, list[bytes]]:
+    return partial(exercise, outputs), [seed.encode() for seed in seeds]
+
+
+ARC = (0, "root", "X", "_")
+CELLS = "\t_" * 8 + "\n"
+TARGETS = {
+    "conllu": target(
+        {adapters.ConlluTags: "X", adapters.ConlluEntities: "B-X", adapters.Trees: ARC, adapters.TaggedTrees: ARC[:2]},
+        *Path(datasets.sample("test")).read_text().split("\n\n")[:3],
+        f"\ufeff# a\r\n1-2\tdu{CELLS}1\tdé{CELLS}2\t😀{CELLS}2.1\tx{CELLS} \n\n# b\n",
+    ),
+    "columns": target(
+        {adapters.ColumnTags: "X", adapters.ColumnEntities: "B-X"},
+        "-DOCSTART- -X- O\n\n# id = 1\nAnn NNP B-PER\n# SYM O\n-DOCSTART-\nleft VBD O\n",
+        "\n# newdoc\nNew York\tB-LOCALITÉ\n#topic\tO\r\n\n😀\tO",
+    ),
+    "text": target(
+        {adapters.TextTags: "X", adapters.TextTrees: ARC, adapters.TextColumns: "X"}, "A café .\n\n# 😀\r\n"
+    ),
+    "conll04": target(
+        {adapters.Relations: None},
+        "1\tPeop\t0\tO\tNNP\tAnn/Lee\tO\tO\tO\n1\tLoc\t1\tO\tNNP\tCOMMA\tO\tO\tO\n\n0\t1\tLive_In\n\n",
+        '[{"tokens": ["\\ud83d\\ude00", "é"], "tags": ["U-A", "U-B"],\n'
+        '"relations": [{"head": 0, "tail": 1, "type": "R"}], "id": [[1e3]]},\n{"tokens": [], "tags": []}]',
+    ),
+    "vw": target(
+        {vw_adapters.Sequences: "1", vw_adapters.Lines: "1"},
+        "1 0.5 'tag|w:2 cat length:3e-1 :2 city:paris\n\nx\tNOUN | é 😀\n",
+        "1:1 2:0 |w ran\n1 2 3 tag| a:-.5\n| a:inf\n",
+    ),
+}
