@@ -46,10 +46,13 @@ asan-build: .venv/installed
 asan: asan-build
 	cd build/asan && $(ASAN_RUN) -m pytest -q --capture=sys $(ASAN_TESTS)
 
-fuzz: asan-build
+# Under the sanitizer libFuzzer sees no coverage. So it searches without, and what it kept is then replayed.
+fuzz: build asan-build
 	$(BIN)/pip install -q atheris
-	for name in $(FUZZ_TARGETS); do mkdir -p build/fuzz/$$name && $(ASAN_RUN) fuzz/run.py $$name build/fuzz/$$name \
-		-max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=build/fuzz/$$name- || exit; done
+	for name in $(FUZZ_TARGETS); do \
+		mkdir -p build/fuzz/$$name && run="fuzz/run.py $$name build/fuzz/$$name -artifact_prefix=build/fuzz/$$name-" && \
+		$(BIN)/python $$run -max_total_time=$(FUZZ_SECONDS) -timeout=20 && $(ASAN_RUN) $$run -runs=0 || exit; \
+	done
 
 test-install:
 	.ci/install $(PYTHON) $(ROUTES)

@@ -33,7 +33,7 @@ def load_and_predict(path: Path, data: bytes) -> None:
 
 
 def edited(arrays: dict[str, Any], edits: list[tuple[int, ...]]) -> bytes:
-    """Each edit is a kind, a place and a value. It changes the JSON, a byte of an array, an array's size or the header."""
+    """An edit is a kind, a place and a value. It changes the JSON, an array's bytes, its size, or the header."""
     tree, names = json.loads(arrays.pop("json").tobytes()), sorted(arrays)
     slots = list(places(tree))
     for kind, place, value in edits:
