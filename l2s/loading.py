@@ -4,7 +4,7 @@ import os
 from functools import partial
 from typing import Any
 
-from l2s import modelfile, tasks
+from l2s import modelfile, setups, tasks
 from l2s.encoding import Encoder, as_encoder
 from l2s.errors import ModelFileError
 from l2s.learners.backbone import Settings
@@ -43,7 +43,10 @@ def _restore(task: Task | None, state: dict[str, Any], **given: Any) -> Model:
     for key, value in task.signature().items():
         if repr(value) != repr(saved[key]):
             raise ModelFileError(f"is a model of another task: its {key} is {saved[key]!r:.80}, and not {value!r:.80}")
-    return Model.restore(task, state, **given)
+    model = Model.restore(task, state, **given)
+    if task.bundled and state["trainer"] is not None and not setups.is_sound(model):
+        raise ModelFileError(f"was not written by l2s: its setup does not suit the task {task.name!r}")
+    return model
 
 
 def _restore_inner(outer: Task | None, state: dict[str, Any]) -> Model:
