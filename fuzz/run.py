@@ -21,11 +21,13 @@ def main() -> None:
         for number, seed in enumerate(seeds):
             (place / f"seed-{number}").write_bytes(seed)
 
-    with tempfile.NamedTemporaryFile() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "case")
 
         def run(data: bytes) -> None:
             with suppress(l2s.L2SError):
-                target(Path(scratch.name), data)
+                target(path, data)
+            path.unlink(missing_ok=True)  # a new file is far quicker to write than a truncated one
 
         atheris.Setup([sys.argv[0], *sys.argv[2:]], run)
         atheris.Fuzz()
