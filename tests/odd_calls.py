@@ -160,7 +160,7 @@ def arguments_of_models():
     def train(*arguments, **keywords):
         use(l2s.Model(*arguments, **keywords).partial_fit(X, Y), X[0])
 
-    settings = dict(setup=None, actions=None, history=1, markov=True, max_steps=None, stop=None, defaults=None)
+    settings = dict.fromkeys(["setup", "actions", "max_steps", "stop", "defaults"]) | {"history": 1, "markov": True}
     vary(lambda **given: train(l2s.task(**given)(tag.function)), prepare=words, **settings)
     vary(train, tag, "dagger", 1, 0, learner=None, beam=None)
     vary(lambda *given: train(tag, learner=l2s.Linear(*given)), "duel", 1.0, 1.0, 1.0, 0.0, 1.0)
@@ -327,7 +327,7 @@ def an_array_that_overstates_its_length():
     attempt(l2s.Example, np.zeros(3).view(Boastful))
 
 
-def malformed(form, height):
+def malformed(form, height, dtype=float):
     """Sparse matrices of three columns, each with one of its arrays replaced."""
     big = 2**31 - 1
     for name in {"coo": ["data", "row", "col"]}.get(form, ["data", "indices", "indptr"]):
@@ -335,7 +335,7 @@ def malformed(form, height):
         wrapping = np.resize(np.array([0, big, -(2**30)], np.int32), size)  # its differences overflow to positive
         flat = [np.full(size, value, np.int32) for value in (big, -big, 3)]
         for array in [*flat, wrapping, np.zeros(0, np.int32), np.ones((size, 0))]:
-            matrix = sparse.csr_matrix(np.ones((height, 3))).asformat(form)
+            matrix = sparse.csr_matrix(np.ones((height, 3), dtype)).asformat(form)
             attempt(setattr, matrix, name, array)
             yield matrix
 
@@ -369,6 +369,18 @@ def sklearn_with_odd_arguments():
 @scenario
 def sklearn_with_malformed_csr():
     classify(malformed("csr", 3))
+
+
+@scenario
+def sklearn_with_row_pointers_that_wrap_around():
+    matrix = sparse.csr_matrix(np.ones((512, 3)))
+    matrix.indptr = (np.arange(513) << 23).astype(np.int32)
+    attempt(classify([]).predict, matrix)
+
+
+@scenario
+def sklearn_with_malformed_integers():
+    classify(malformed("csr", 3, int))
 
 
 @scenario

@@ -3,6 +3,7 @@ import gzip
 import io
 import os
 import stat
+import subprocess
 import sys
 import tracemalloc
 from unittest import mock
@@ -197,3 +198,15 @@ def test_unwritable_character(old):
     with pytest.raises(FormatError, match=r"old\.txt: .*--encoding"), writing(old, "ascii") as stream:
         stream.write("\xe9")
     assert_untouched(old)
+
+
+def test_a_kill_keeps_the_old_file(old):
+    script = (
+        "import os, sys, l2s.files\n"
+        "with l2s.files.atomic_write(sys.argv[1]) as stream:\n"
+        "    stream.write(bytes(10**6))\n"
+        "    os.kill(os.getpid(), 9)"
+    )
+    before = old.read_bytes()
+    assert subprocess.run([sys.executable, "-c", script, old]).returncode == -9
+    assert old.read_bytes() == before
