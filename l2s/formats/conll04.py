@@ -18,6 +18,7 @@ Relation = tuple[int, int, str]
 """The head's and the tail's place among the mentions, and the relation's type."""
 
 _WIDTH, _TYPE, _ROW, _WORD = 9, 1, 2, 5  # of a `.corp` row
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 
 
@@ -49,7 +50,7 @@ class Sentence(ABC):
             if not (type(head) is type(tail) is int and head in places and tail in places and head != tail):
                 raise FormatError(
                     f"{self.where()}: the {kind} relation of {reprlib.repr(' '.join(self.words))} links {head!r} to "
-                    f"{tail!r}; name two different mentions out of its {len(places)}, counted from 0"
+                    f"{tail!r}; name two different mentions out of its {len(places)}, counted from 0 in plain integers"
                 )
         return relations
 
@@ -121,6 +122,8 @@ class _JsonSentence(Sentence):
                 f'{self.where()}: {reprlib.repr(text)} is not a sentence; give it "tokens", as many BILOU "tags", '
                 'and "relations" that each have a "head", a "tail" and a "type"'
             )
+        if "\\u" in text and (half := _SURROGATE.search(json.dumps(record, ensure_ascii=False))):
+            raise FormatError(f"{self.where()}: {half[0]!r} is half of a character; complete or remove that escape")
         found = spans.spans(composed(tags))
         self.mentions, self.types = [(start, end) for start, end, _ in found], [kind for _, _, kind in found]
         relations = [(head, tail, normalize("NFC", kind)) for head, tail, kind in relations]
@@ -167,7 +170,15 @@ def _read_json(source: str, pieces: Iterator[Block]) -> Iterator[Sentence]:
     try:
         records = json.loads(text)
     except json.JSONDecodeError as error:
-        raise FormatError(f"{source}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}") from None
+        raise FormatError(
+            f"{source}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}; "
+            "mend it there, or copy the file again if it is cut"
+        ) from None
+    except (RecursionError, ValueError):
+        raise FormatError(
+            f"{source}:1: the JSON is nested too deeply, or has a number of thousands of digits; "
+            "check that this is a conll04 file"
+        ) from None
     if not (isinstance(records, list) and records and all(isinstance(record, dict) for record in records)):
         raise FormatError(f"{source}:1: there are no sentences in it; write one array with an object for each")
     decoder, start = json.JSONDecoder(), text.index("{")
