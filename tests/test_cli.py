@@ -56,6 +56,7 @@ def test_predict_changes_only_its_column_and_evaluate_agrees(tagger, tmp_path):
         ("train pos {test}", 2, "--output"),
         ("predict {test} {test}", 1, "is not an l2s model"),
         ("predict {model} cut.conllu -o out", 1, "cut.conllu:5"),
+        ("evaluate {model} {test} --column upos", 1, "does not know most of the tags in UPOS"),
         ("evaluate {model} untagged.conllu", 1, "untagged.conllu:1: the word 'a' has no XPOS"),
     ],
 )
@@ -296,3 +297,10 @@ def test_explain(tagger, tmp_path):
     assert (page.count("<h3>"), "Maria said that" in page, 'class="reference"' in page) == (2, True, True)
     table = l2s_command("explain", tagger, "-", "--format", "text", input="Maria said\n").stdout
     assert [line.split()[:3] for line in table.splitlines()[3:5]] == [["0", "Maria", "NNP"], ["1", "said", "VBD"]]
+
+
+def test_a_tagger_is_not_scored_on_another_column(run, capsys):
+    run("train pos names.txt --tag-column 2 -o m")
+    with pytest.raises(SystemExit):
+        run("evaluate m names.txt --tag-column 3")
+    assert "names.txt:3: the model does not know most of the tags in column 3" in capsys.readouterr().err

@@ -5,9 +5,9 @@ import re
 import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 from l2s import spans, trees
@@ -19,6 +19,7 @@ from l2s.formats.streams import StrPath
 
 _SENT_ID = re.compile(r"^#\s*sent_id\s*=\s*(.*\S)", re.MULTILINE)
 _NER = "NER="
+_SAMPLE = 1000  # sentences that show which kind of tags a column has
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,9 @@ class Adapter(ABC):
     def review(self, first: Any, y: Sequence[Any]) -> None:  # noqa: B027
         """Look for a mistake that shows only in all of a file's labels together."""
 
+    def require_known(self, first: Any, y: Sequence[Any], tags: Collection[str]) -> None:  # noqa: B027
+        """Refuse labels that are plainly of another kind than a tagger's `tags`."""
+
     def found(self) -> Layout:
         """The layout, with what the labels so far have shown of it."""
         return self.layout
@@ -75,6 +79,9 @@ class ConlluTags(Conllu):
 
     def fill(self, sentence: conllu.Sentence, output: Any) -> None:
         sentence.fill(self.layout.column, as_tags(output, sentence.words))
+
+    def require_known(self, first: conllu.Sentence, y: Sequence[list[str]], tags: Collection[str]) -> None:
+        _require_known(first, y, tags, self.layout.column.upper(), "--column")
 
 
 class ConlluEntities(Conllu):
@@ -157,6 +164,9 @@ class ColumnTags(Adapter):
                 "name the tags' column with --tag-column"
             )
 
+    def require_known(self, first: columns.Sentence, y: Sequence[list[str]], tags: Collection[str]) -> None:
+        _require_known(first, y, tags, f"column {self.layout.tag_column or first.width}", "--tag-column")
+
 
 class ColumnEntities(ColumnTags):
     def labels(self, sentence: columns.Sentence) -> list[str]:
@@ -219,13 +229,24 @@ def _entity_tags(sentence: conllu.Sentence | columns.Sentence, tags: list[str], 
     return tags
 
 
+def _require_known(first: Any, y: Sequence[list[str]], tags: Collection[str], column: str, option: str) -> None:
+    gold = list(chain.from_iterable(islice(y, _SAMPLE)))
+    strange = [tag for tag in gold if tag not in tags]
+    if 2 * len(strange) > len(gold):
+        raise FormatError(
+            f"{first.where()}: the model does not know most of the tags in {column}, such as "
+            f"{reprlib.repr(strange[0])}; name the column that has its kind of tags with {option}"
+        )
+
+
 def _tags(sentence: conllu.Sentence) -> list[tuple[str, str]]:
     fine = [tag.strip(" ") or "_" for tag in composed(sentence.column("xpos"))]
     return list(zip(sentence.labels("upos"), fine, strict=True))
 
 
 def _arcs(sentence: conllu.Sentence) -> list[tuple[Any, ...]]:
-    heads: list[Any] = [int(head) if head.isdecimal() else head for head in map(str.strip, sentence.column("head"))]
+    cells = map(str.strip, sentence.column("head"))
+    heads: list[Any] = [int(cell) if cell.isdecimal() and len(cell) < 10 else cell for cell in cells]
     if fault := trees.fault(heads):
         name = f"sentence {match[1]}" if (match := _SENT_ID.search(str(sentence))) else "the sentence"
         raise FormatError(f"{sentence.where(fault[0])}: {name} is not a tree: {fault[1]}; mend its HEAD column")

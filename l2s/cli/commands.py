@@ -140,7 +140,8 @@ def predict(
 def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encoding: str | None, **options: Any) -> None:
     """Score MODEL on the labelled file GOLD."""
     model, router = _load(model_path, task, options.pop("beam"), options)
-    X, y = corpus.labelled(router.for_labelled(gold), gold, encoding)
+    known = set(model.actions()) if model.task is l2s.tasks.pos else None
+    X, y = corpus.labelled(router.for_labelled(gold), gold, encoding, known)
     scores = model.evaluate(X, y)
     if not model.task.bundled:
         tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -18,8 +18,13 @@ BATCH = 256  # sentences
 HELD_WINDOWS = 4  # a file of up to so many is kept in memory, which is faster and shuffles it fully
 
 
-def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> tuple[Sequence[Any], Sequence[Any]]:
-    """A file's items and labels. Those of a large one are streamed, if it can be read twice."""
+def labelled(
+    adapter: Adapter, path: StrPath, encoding: str | None = None, tags: Collection[str] | None = None
+) -> tuple[Sequence[Any], Sequence[Any]]:
+    """A file's items and labels. Those of a large one are streamed, if it can be read twice.
+
+    `tags` are those of the tagger that is to be scored on it.
+    """
     first: list[Any] = []
 
     def read() -> Pairs:
@@ -33,6 +38,8 @@ def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> tu
     if not len(X):  # for a stream this is a whole pass, so that a bad row is found before any training
         raise FormatError(f"{display_name(path)}: there are no sentences in it")
     adapter.review(first[0], y)
+    if tags is not None:
+        adapter.require_known(first[0], y, tags)
     return X, y
 
 
