@@ -7,7 +7,7 @@ BENCHMARKS := tagging entities parsing relations search active curves embedding 
 # AddressSanitizer, with Cython's bounds checks. greenlet copies stacks about, so only the heap is watched.
 ASAN_BUILD := L2S_CHECKED=1 LDFLAGS=-fsanitize=address CC=gcc \
 	L2S_CFLAGS="-O0 -g1 -fsanitize=address --param=asan-stack=0 -fno-omit-frame-pointer"
-ASAN_RUN = PYTHONPATH=$(CURDIR)/build/asan PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+ASAN_RUN = PYTHONPATH=$(CURDIR)/build/asan PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" $(abspath $(BIN))/python
 ASAN_TESTS ?= $(patsubst %,--ignore tests/test_%.py,docs encoders examples spacy torch) -k "not dask"
 FUZZ_TARGETS ?= conllu columns text conll04 vw model

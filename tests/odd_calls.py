@@ -87,7 +87,7 @@ def odd_values():
         *(Shrinking(["a", "b"]), lambda: None, lambda: ["a"], lambda: 1 / 0),
         *(np.array(1.0), np.zeros(0), np.ones((2, 2)), np.arange(9.0)[::-2], np.ones(3, ">f4"), np.ones(2, complex)),
         *(np.array([None]), np.array(["a"]), np.ma.masked_all(3), np.broadcast_to(1.0, 5), np.array([np.inf])),
-        *(sparse.csr_matrix((1, 2**40)), sparse.csr_matrix((0, 3)), sparse.eye(2), sparse.coo_matrix([[0, 1j]])),
+        *(sparse.csr_matrix((1, 2**60)), sparse.csr_matrix((0, 3)), sparse.eye(2), sparse.coo_matrix([[0, 1j]])),
         *(l2s.Example(["a"]), l2s.Example.__new__(l2s.Example), failed_example(), l2s.Search(), Tokens()),
     ]
 
