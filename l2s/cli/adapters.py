@@ -5,19 +5,21 @@ import re
 import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 from l2s import spans, trees
 from l2s.cli.layout import Layout
 from l2s.errors import FormatError, L2SError
 from l2s.formats import columns, conll04, conllu, text
+from l2s.formats.accents import composed
 from l2s.formats.streams import StrPath
 
 _SENT_ID = re.compile(r"^#\s*sent_id\s*=\s*(.*\S)", re.MULTILINE)
 _NER = "NER="
+_SAMPLE = 1000  # sentences that show which kind of tags a column has
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Adapter(ABC):
         return self.read(path, encoding)
 
     def item(self, sentence: Any) -> Any:
-        return sentence.words
+        return composed(sentence.words)
 
     def explained(self, sentence: Any) -> tuple[str, Any]:
         """The title of a sentence's trace, and the item to trace."""
@@ -51,6 +53,9 @@ class Adapter(ABC):
 
     def review(self, first: Any, y: Sequence[Any]) -> None:  # noqa: B027
         """Look for a mistake that shows only in all of a file's labels together."""
+
+    def require_known(self, first: Any, y: Sequence[Any], tags: Collection[str]) -> None:  # noqa: B027
+        """Refuse labels that are plainly of another kind than a tagger's `tags`."""
 
     def found(self) -> Layout:
         """The layout, with what the labels so far have shown of it."""
@@ -75,12 +80,15 @@ class ConlluTags(Conllu):
     def fill(self, sentence: conllu.Sentence, output: Any) -> None:
         sentence.fill(self.layout.column, as_tags(output, sentence.words))
 
+    def require_known(self, first: conllu.Sentence, y: Sequence[list[str]], tags: Collection[str]) -> None:
+        _require_known(first, y, tags, self.layout.column.upper(), "--column")
+
 
 class ConlluEntities(Conllu):
     """Tags are `NER=B-LOC` in MISC, and absent outside an entity."""
 
     def labels(self, sentence: conllu.Sentence) -> list[str]:
-        notes = (misc.split("|") for misc in sentence.column("misc"))
+        notes = (misc.split("|") for misc in composed(sentence.column("misc")))
         tags = [next((note.removeprefix(_NER) for note in each if note.startswith(_NER)), "O") for each in notes]
         return _entity_tags(sentence, tags, "mend its NER= value")
 
@@ -117,7 +125,7 @@ class TaggedTrees(Trees):
     """For a parser that reads the file's tags."""
 
     def item(self, sentence: conllu.Sentence) -> list[tuple[str, ...]]:
-        return [(word, *tags) for word, tags in zip(sentence.words, _tags(sentence), strict=True)]
+        return [(word, *tags) for word, tags in zip(composed(sentence.words), _tags(sentence), strict=True)]
 
     def labels(self, sentence: conllu.Sentence) -> list[tuple[Any, ...]]:
         return _arcs(sentence)
@@ -156,6 +164,9 @@ class ColumnTags(Adapter):
                 "name the tags' column with --tag-column"
             )
 
+    def require_known(self, first: columns.Sentence, y: Sequence[list[str]], tags: Collection[str]) -> None:
+        _require_known(first, y, tags, f"column {self.layout.tag_column or first.width}", "--tag-column")
+
 
 class ColumnEntities(ColumnTags):
     def labels(self, sentence: columns.Sentence) -> list[str]:
@@ -167,7 +178,7 @@ class Relations(Adapter):
         return conll04.read(path, encoding)
 
     def item(self, sentence: conll04.Sentence) -> tuple[list[str], list[tuple[int, int]]]:
-        return sentence.words, sentence.mentions
+        return composed(sentence.words), sentence.mentions
 
     def labels(self, sentence: conll04.Sentence) -> tuple[list[str], list[conll04.Relation]]:
         if sentence.relations is None:
@@ -218,13 +229,24 @@ def _entity_tags(sentence: conllu.Sentence | columns.Sentence, tags: list[str], 
     return tags
 
 
+def _require_known(first: Any, y: Sequence[list[str]], tags: Collection[str], column: str, option: str) -> None:
+    gold = list(chain.from_iterable(islice(y, _SAMPLE)))
+    strange = [tag for tag in gold if tag not in tags]
+    if 2 * len(strange) > len(gold):
+        raise FormatError(
+            f"{first.where()}: the model does not know most of the tags in {column}, such as "
+            f"{reprlib.repr(strange[0])}; name the column that has its kind of tags with {option}"
+        )
+
+
 def _tags(sentence: conllu.Sentence) -> list[tuple[str, str]]:
-    fine = [tag.strip(" ") or "_" for tag in sentence.column("xpos")]
+    fine = [tag.strip(" ") or "_" for tag in composed(sentence.column("xpos"))]
     return list(zip(sentence.labels("upos"), fine, strict=True))
 
 
 def _arcs(sentence: conllu.Sentence) -> list[tuple[Any, ...]]:
-    heads: list[Any] = [int(head) if head.isdecimal() else head for head in map(str.strip, sentence.column("head"))]
+    cells = map(str.strip, sentence.column("head"))
+    heads: list[Any] = [int(cell) if cell.isdecimal() and len(cell) < 10 else cell for cell in cells]
     if fault := trees.fault(heads):
         name = f"sentence {match[1]}" if (match := _SENT_ID.search(str(sentence))) else "the sentence"
         raise FormatError(f"{sentence.where(fault[0])}: {name} is not a tree: {fault[1]}; mend its HEAD column")

@@ -7,15 +7,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
+from unicodedata import normalize
 
 from l2s import spans
 from l2s.errors import FormatError
+from l2s.formats.accents import composed
 from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
 
 Relation = tuple[int, int, str]
 """The head's and the tail's place among the mentions, and the relation's type."""
 
 _WIDTH, _TYPE, _ROW, _WORD = 9, 1, 2, 5  # of a `.corp` row
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 
 
@@ -47,7 +50,7 @@ class Sentence(ABC):
             if not (type(head) is type(tail) is int and head in places and tail in places and head != tail):
                 raise FormatError(
                     f"{self.where()}: the {kind} relation of {reprlib.repr(' '.join(self.words))} links {head!r} to "
-                    f"{tail!r}; name two different mentions out of its {len(places)}, counted from 0"
+                    f"{tail!r}; name two different mentions out of its {len(places)}, counted from 0 in plain integers"
                 )
         return relations
 
@@ -75,7 +78,7 @@ class _CorpSentence(Sentence):
             if row[_TYPE] != "O":
                 words = [word for word in row[_WORD].split("/") if word] or words
                 self.mentions.append((len(self.words), len(self.words) + len(words)))
-                self.types.append(row[_TYPE])
+                self.types.append(normalize("NFC", row[_TYPE]))
                 self._numbers.append(row[_ROW])
             self.words += ["," if word == "COMMA" else word for word in words]
 
@@ -89,7 +92,7 @@ class _CorpSentence(Sentence):
                     f"{self._source}:{line}: {reprlib.repr(' '.join(row))} is not a relation; "
                     "write the row numbers of two entities of the sentence above, and then a type"
                 )
-            relations.append((places[row[0]], places[row[1]], row[2]))
+            relations.append((places[row[0]], places[row[1]], normalize("NFC", row[2])))
         self.relations = relations
 
     def _render(self, relations: list[Relation]) -> None:
@@ -119,8 +122,11 @@ class _JsonSentence(Sentence):
                 f'{self.where()}: {reprlib.repr(text)} is not a sentence; give it "tokens", as many BILOU "tags", '
                 'and "relations" that each have a "head", a "tail" and a "type"'
             )
-        found = spans.spans(tags)
+        if "\\u" in text and (half := _SURROGATE.search(json.dumps(record, ensure_ascii=False))):
+            raise FormatError(f"{self.where()}: {half[0]!r} is half of a character; complete or remove that escape")
+        found = spans.spans(composed(tags))
         self.mentions, self.types = [(start, end) for start, end, _ in found], [kind for _, _, kind in found]
+        relations = [(head, tail, normalize("NFC", kind)) for head, tail, kind in relations]
         self.relations = None if links is None else self._checked(relations)
 
     def _render(self, relations: list[Relation]) -> None:
@@ -164,7 +170,15 @@ def _read_json(source: str, pieces: Iterator[Block]) -> Iterator[Sentence]:
     try:
         records = json.loads(text)
     except json.JSONDecodeError as error:
-        raise FormatError(f"{source}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}") from None
+        raise FormatError(
+            f"{source}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}; "
+            "mend it there, or copy the file again if it is cut"
+        ) from None
+    except (RecursionError, ValueError):
+        raise FormatError(
+            f"{source}:1: the JSON is nested too deeply, or has a number of thousands of digits; "
+            "check that this is a conll04 file"
+        ) from None
     if not (isinstance(records, list) and records and all(isinstance(record, dict) for record in records)):
         raise FormatError(f"{source}:1: there are no sentences in it; write one array with an object for each")
     decoder, start = json.JSONDecoder(), text.index("{")
