@@ -71,7 +71,7 @@ def race(*contestants, repeats=REPEATS):
 
 def command(*arguments):
     """The seconds and peak megabytes of one `l2s` process."""
-    return process("from l2s.cli import main; main()", *arguments)
+    return process("from l2s.cli import run; run()", *arguments)
 
 
 def process(script, *arguments):

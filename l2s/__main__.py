@@ -1,3 +1,3 @@
-from l2s.cli import main
+from l2s.cli import run
 
-main()
+run()

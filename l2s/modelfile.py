@@ -62,6 +62,7 @@ def read(path: str | os.PathLike[str], restore: Callable[[Any], Any], unnest: Ca
         ArithmeticError,
         AttributeError,
         LookupError,
+        RecursionError,
         TypeError,
         ValueError,
         safetensors.SafetensorError,

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from l2s import spans
+from l2s import spans, tasks
 from l2s.model import Model
 
 
 def is_sound(model: Model) -> bool:
     """Whether a bundled task can run on the model's setup. A missing key or a wrong type may raise instead."""
-    check = {"ner": _entities, "parse": _parser, "relations": _relations}.get(model.task.name)
+    checks = {tasks.ner.setup: _entities, tasks.parse.setup: _parser, tasks.relations.setup: _relations}
+    check = checks.get(model.task.setup)
     return check is None or check(model.setup)
 
 
@@ -36,7 +37,7 @@ def _parser(setup: Any) -> bool:
 
 
 def _tags_words(tagger: Any) -> bool:
-    return isinstance(tagger, Model) and tagger.task.name == "pos" and all(map(_strings, tagger.actions()))
+    return isinstance(tagger, Model) and tagger.task.name == "pos" and {*map(type, tagger.actions())} <= {tuple}
 
 
 def _relations(setup: Any) -> bool:

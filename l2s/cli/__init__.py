@@ -1,5 +1,6 @@
 """The `l2s` command."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,13 @@ import click
 from l2s.cli.commands import commands
 from l2s.cli.tasks import blaming_user_code
 from l2s.errors import L2SError
+
+
+def run() -> None:
+    """`main`, in a process of its own. Little of what l2s makes has cycles, so the collector need seldom look."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    main()
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ import numpy as np
 
 from l2s import limits
 from l2s.errors import L2SError
+from l2s.features.sparse import require_convertible
 
 
 cdef extern from "Python.h":
@@ -65,6 +66,9 @@ cdef class Example:
         self.source = packed(features)
 
     def __dealloc__(self):
+        if type(self.label) is Example or type(self.source) is Example:
+            # Python frees nested tuples without recursion, so a long chain does not overflow the stack.
+            self.label, self.source = None, (self.label, self.source)
         if self.keys != self.few_keys:
             PyMem_Free(self.keys)
         if self.bags != self.few_bags:
@@ -100,7 +104,7 @@ cdef class Example:
             return 0
         if room > MOST_FEATURES:
             raise L2SError(f"an example has more than {MOST_FEATURES:,} features, which is the limit")
-        room = max(room, 2 * self.room)
+        room = max(room, min(2 * self.room, MOST_FEATURES))
         self.keys = <uint64_t*>outgrown(self.keys, self.few_keys, sizeof(self.few_keys), room * sizeof(uint64_t))
         if self.values:
             self.values = <float*>resized(self.values, room * sizeof(float))
@@ -186,9 +190,10 @@ cdef class Example:
         if array.ndim != 1 or array.dtype.kind not in "biuf":
             raise L2SError(f"an array of features must be 1-D and numeric, not {array.dtype} {array.shape}")
         cdef Py_buffer view
-        cdef Py_ssize_t i, size = len(array)
+        cdef Py_ssize_t i, size
         cdef double value
         PyObject_GetBuffer(np.ascontiguousarray(array, np.float64), &view, PyBUF_C_CONTIGUOUS)
+        size = view.len // sizeof(double)
         try:
             for i in range(size):
                 value = (<double*>view.buf)[i]
@@ -203,7 +208,9 @@ cdef class Example:
         shape = row.shape
         if len(shape) != 1 and shape[0] != 1:
             raise L2SError(f"sparse features must be one row, not of shape {shape}")
-        row = row.tocsr()
+        if row.format != "csr":
+            require_convertible(row)
+            row = row.tocsr()
         for column, value in zip(row.indices.tolist(), row.data.tolist()):
             self.add(column_key(self.width + column), checked(value, column))
         self.width += shape[len(shape) - 1]

@@ -40,14 +40,15 @@ cdef class Matrix:
         else:
             starts, values = matrix.indptr, np.ascontiguousarray(matrix.data)
             columns = np.ascontiguousarray(matrix.indices, np.intc)
+        starts = np.ascontiguousarray(starts, np.longlong)
         lengths, entries = np.diff(starts), len(values if columns is None else columns)
         if len(lengths) != self.height or starts[0] or lengths.min(initial=0) < 0 or not (
-            starts[self.height] <= entries == len(values)
+            starts[self.height] <= entries == len(values) == values.size and (columns is None or columns.ndim == 1)
         ):
             raise L2SError("the sparse matrix is malformed: its row pointers do not fit its entries")
         if self.width >= 2**31:
             raise L2SError(f"the matrix has {self.width:,} columns; the limit is {2**31 - 1:,}")
-        starts, self.longest = np.ascontiguousarray(starts, np.longlong), lengths.max(initial=0)
+        self.longest = lengths.max(initial=0)
         values = values if values.dtype == np.float32 else values.astype(np.float64, copy=False)
         self.owners, self.view.height, self.view.width = (starts, columns, values), self.height, self.width
         self.view.starts = <const long long*>address(starts)

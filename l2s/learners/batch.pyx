@@ -10,11 +10,10 @@ from l2s.csrc cimport LANES, argmax, l2s_features, l2s_table_expect, l2s_table_f
 from l2s.features.example cimport Example
 from l2s.features.hashing cimport BIAS, column_key
 from l2s.features.matrix cimport Cursor, Matrix
-from l2s.learners.interface cimport Decision, Options
+from l2s.learners.interface cimport Decision, every_option
 from l2s.learners.linear cimport LinearLearner, LinearScorer
 from l2s.learners.sums cimport Sums
 from l2s.learners.weights cimport Weights, kernels
-from l2s.memory cimport resized
 
 import numpy as np
 
@@ -203,11 +202,3 @@ cdef object checked(rows, Matrix matrix):
     if len(rows) and not 0 <= rows.min() <= rows.max() < matrix.height:
         raise IndexError("no such row")
     return rows
-
-
-cdef Options every_option(int size):
-    cdef Options options = Options.__new__(Options)
-    options.indices, options.size = <int*>resized(NULL, size * sizeof(int)), size
-    for i in range(size):
-        options.indices[i] = i
-    return options

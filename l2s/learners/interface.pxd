@@ -29,6 +29,9 @@ cdef class Decision:
     cdef double weight  # finite, and not negative
 
 
+cdef Options every_option(int size)
+
+
 cdef extern from "Python.h":
     PyObject* PyList_GET_ITEM(PyObject* items, Py_ssize_t index) nogil
 

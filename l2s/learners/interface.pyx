@@ -4,6 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 
 from l2s.features.example cimport as_example
+from l2s.memory cimport resized
 
 
 @cython.final
@@ -26,6 +27,15 @@ cdef class Options:
             else:
                 high = middle
         return low if low < self.size and self.indices[low] == index else -1
+
+
+cdef Options every_option(int size):
+    cdef Options options = Options.__new__(Options)
+    cdef int index
+    options.indices, options.size = <int*>resized(NULL, (size + 1) * sizeof(int)), size
+    for index in range(size):
+        options.indices[index] = index
+    return options
 
 
 @cython.no_gc

@@ -5,6 +5,7 @@ from cpython.mem cimport PyMem_Free
 
 from l2s.csrc cimport fold, to_key
 from l2s.features.hashing cimport COLUMN, text_key
+from l2s.learners.interface cimport every_option
 from l2s.memory cimport resized
 
 from numbers import Integral
@@ -121,7 +122,7 @@ cdef class Actions:
     cdef Options all(self):
         cdef Options options
         if self.everything is None:
-            options = new_options(list(range(len(self.values))))
+            options = every_option(len(self.values))
             options.digest = UNCONSTRAINED  # the same after the set has grown
             self.everything = options
         return self.everything

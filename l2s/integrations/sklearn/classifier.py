@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from l2s import limits
 from l2s.errors import L2SError
 from l2s.features.matrix import Matrix
+from l2s.features.sparse import require_convertible
 from l2s.integrations.sklearn.engine import Engine, Lessons
 from l2s.learners import Linear
 from l2s.validation import require_integer
@@ -110,6 +111,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
     def _matrix(self, X: Any, reset: bool) -> Matrix:
         if not reset:
             check_is_fitted(self, "engine_")
+        require_convertible(X)
         # The native code looks at every value anyway.
         floats = [np.float64, np.float32]
         return Matrix(validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=False))
