@@ -15,6 +15,7 @@ from l2s.cli.layout import Layout
 from l2s.errors import FormatError, L2SError
 from l2s.formats import columns, conll04, conllu, text
 from l2s.formats.accents import composed
+from l2s.formats.scanning import first_unfit
 from l2s.formats.streams import StrPath
 
 _SENT_ID = re.compile(r"^#\s*sent_id\s*=\s*(.*\S)", re.MULTILINE)
@@ -212,7 +213,8 @@ class TextColumns(ColumnTags):
 
 def as_tags(output: Any, words: Sequence[str]) -> Sequence[str]:
     """A tagger's output, which a user's own task may have got wrong."""
-    if not (isinstance(output, list | tuple) and len(output) == len(words) and set(map(type, output)) <= {str}):
+    is_aligned = isinstance(output, (list, tuple)) and len(output) == len(words)
+    if not (is_aligned and (first_unfit(output, "\t") < 0 or set(map(type, output)) <= {str})):
         raise L2SError(
             f"the task returned {reprlib.repr(output)} for the {len(words)} words {reprlib.repr(words)}; "
             "on the command line a task must return a list with one string for each word"

@@ -137,7 +137,7 @@ cdef class Templates:
 
     cpdef Tokens read(self, tokens):
         """Hash a sentence once, for a task that picks its positions as it goes: see `Tokens.at`."""
-        if isinstance(tokens, (str, bytes)) or not hasattr(tokens, "__iter__"):
+        if type(tokens) is not list and (isinstance(tokens, (str, bytes)) or not hasattr(tokens, "__iter__")):
             raise L2SError(f"a sentence is a list of tokens, not {tokens!r:.60}; X is a list of such lists")
         cdef tuple given = tuple(tokens)
         cdef Py_ssize_t i, c, size = len(given), stride = self.n_attributes + len(self.columns)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from l2s.errors import FormatError
 from l2s.formats.accents import composed
+from l2s.formats.scanning import first_unfit
 from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
 
 DOCSTART = "-DOCSTART-"
@@ -97,9 +98,7 @@ class Sentence:
         shape, lines = self._shape, self._lines
         if len(values) != len(self.words):
             raise FormatError(f"{self.where()}: {len(values)} values for {len(self.words)} words; give one for each")
-        forbidden = (shape.separator, "\t", "\n", "\r")
-        if not all(values) or any(map("".join(values).__contains__, forbidden)):
-            bad = next(i for i, value in enumerate(values) if not value or any(map(value.__contains__, forbidden)))
+        if (bad := first_unfit(values, shape.separator)) >= 0:
             raise FormatError(
                 f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as a column; "
                 "a value must not be empty, or hold the file's separator or a line break"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from l2s.errors import FormatError, L2SError
 from l2s.formats.accents import composed
-from l2s.formats.scanning import Rows
+from l2s.formats.scanning import Rows, first_unfit
 from l2s.formats.streams import StrPath, blocks, display_name, writing
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -67,8 +67,7 @@ class Sentence:
             raise FormatError(
                 f"{self.where()}: {len(values)} {name.upper()} values for {count} words; give one for each"
             )
-        if _breaks_row("".join(values)) or not all(values):
-            bad = next(i for i, value in enumerate(values) if not value or _breaks_row(value))
+        if (bad := first_unfit(values, "\t")) >= 0:
             raise FormatError(
                 f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as {name.upper()}; "
                 "a value must not be empty, or hold a tab or a line break"
@@ -82,7 +81,7 @@ class Sentence:
         return self._place(self._rows.start(word_index))
 
     def __str__(self) -> str:
-        return self._rows.filled(self._filled) + "\n"
+        return self._rows.filled(self._filled)
 
     def __repr__(self) -> str:
         return f"<Sentence at {self.where()}: {reprlib.repr(self.words)}>"
@@ -132,7 +131,3 @@ def _index(name: str) -> int:
         return COLUMNS.index(name)
     except ValueError:
         raise L2SError(f"CoNLL-U has no column {name!r}; choose from {', '.join(COLUMNS)}") from None
-
-
-def _breaks_row(value: str) -> bool:
-    return "\t" in value or "\n" in value or "\r" in value

@@ -1,7 +1,8 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import final
 
 def runs(chunk: str) -> list[tuple[str, int, str]]: ...
+def first_unfit(values: Iterable[object], separator: str) -> int: ...
 
 @final
 class Rows:

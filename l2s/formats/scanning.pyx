@@ -3,19 +3,21 @@
 cimport cython
 from cpython.mem cimport PyMem_Free
 from cpython.unicode cimport (
-    PyUnicode_DATA, PyUnicode_FindChar, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ, PyUnicode_Substring,
+    PyUnicode_DATA, PyUnicode_FindChar, PyUnicode_FromKindAndData, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ,
+    PyUnicode_Substring, PyUnicode_WRITE,
 )
+from libc.string cimport memcpy
 
 from l2s.features.hashing cimport TEXT, fold_slice
 from l2s.memory cimport resized
 
 
 cdef extern from "Python.h":
-    Py_ssize_t PyUnicode_Tailmatch(object text, object part, Py_ssize_t start, Py_ssize_t end, int direction) except -1
+    Py_UCS4 PyUnicode_MAX_CHAR_VALUE(object text)
 
 cdef enum:
     WIDTH = 10  # of CoNLL-U
-    RECENT = 4096
+    RECENT = 16384
 
 cdef list recent = [""] * RECENT  # cells by their hash: most are common words and tags, which need not be made again
 
@@ -45,6 +47,21 @@ def runs(str chunk not None):
             line = at + 1
     found.append((chunk[start:middle], count, chunk[middle:]))
     return found
+
+
+def first_unfit(values, Py_UCS4 separator):
+    """The place of the first value that is no string, is empty, or holds a separator or a line break; or -1."""
+    cdef Py_ssize_t i, place = 0
+    cdef Py_UCS4 letter
+    for value in values:
+        if not isinstance(value, str) or not PyUnicode_GET_LENGTH(value):
+            return place
+        for i in range(PyUnicode_GET_LENGTH(value)):
+            letter = PyUnicode_READ(PyUnicode_KIND(value), PyUnicode_DATA(value), i)
+            if letter == separator or letter in "\t\n\r":
+                return place
+        place += 1
+    return -1
 
 
 @cython.final
@@ -108,21 +125,32 @@ cdef class Rows:
         return self.starts[word * (WIDTH + 1)] if 0 <= word < self.size else 0
 
     def filled(self, dict columns not None):
-        """The text, with other values in some columns."""
-        cdef list indices = sorted(columns)
-        cdef list parts = [], values = [list(columns[key]) for key in indices]
-        cdef Py_ssize_t word, i, done = 0
+        """The text with other values in some columns, and an empty line after it."""
+        cdef list indices = sorted(columns), values = [list(columns[index]) for index in indices]
+        cdef Py_ssize_t word, i, done = 0, written = 0, size = len(self.text) + 1
         cdef const Py_ssize_t* cell
-        if any([len(each) != self.size for each in values]):
-            raise ValueError("a column needs a value for each word")
-        for word in range(self.size):
-            for i in range(len(indices)):
-                cell = self.cell(word, indices[i])
-                parts.append(PyUnicode_Substring(self.text, done, cell[0]))
-                parts.append((<list>values[i])[word])
-                done = cell[1] - 1
-        parts.append(self.text[done:])
-        return "".join(parts)
+        cdef Py_UCS4 widest = 127
+        for i in range(len(indices)):
+            if len(values[i]) != self.size:
+                raise ValueError("a column needs a value for each word")
+            for word in range(self.size):
+                value, cell = (<list>values[i])[word], self.cell(word, indices[i])
+                if not isinstance(value, str):
+                    raise TypeError("a column's values must be strings")
+                size += PyUnicode_GET_LENGTH(value) - (cell[1] - 1 - cell[0])
+                widest = max(widest, PyUnicode_MAX_CHAR_VALUE(value))
+        cdef int kind = PyUnicode_KIND(self.text) if widest <= PyUnicode_MAX_CHAR_VALUE(self.text) else 4
+        cdef char* letters = <char*>resized(NULL, size * kind)
+        try:
+            for word in range(self.size):
+                for i in range(len(indices)):
+                    value, cell = (<list>values[i])[word], self.cell(word, indices[i])
+                    written = copy(letters, kind, written, self.text, done, cell[0])
+                    written, done = copy(letters, kind, written, value, 0, PyUnicode_GET_LENGTH(value)), cell[1] - 1
+            PyUnicode_WRITE(kind, letters, copy(letters, kind, written, self.text, done, len(self.text)), "\n")
+            return PyUnicode_FromKindAndData(kind, letters, size)
+        finally:
+            PyMem_Free(letters)
 
     cdef const Py_ssize_t* cell(self, Py_ssize_t word, int index) except? NULL:
         if not 0 <= index < WIDTH:
@@ -175,10 +203,30 @@ cdef inline Py_ssize_t read_number(int kind, void* data, Py_ssize_t* at) noexcep
     return number if at[0] > first else -1
 
 
+cdef inline Py_ssize_t copy(char* letters, int kind, Py_ssize_t at, text, Py_ssize_t start, Py_ssize_t end) noexcept:
+    """Write a part of a text at a place, and return the place after it."""
+    cdef Py_ssize_t i
+    if PyUnicode_KIND(text) == kind:
+        memcpy(letters + at * kind, <char*>PyUnicode_DATA(text) + start * kind, (end - start) * kind)
+    else:
+        for i in range(start, end):
+            PyUnicode_WRITE(kind, letters, at + i - start, PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), i))
+    return at + end - start
+
+
+cdef inline bint stands_at(str cell, str text, Py_ssize_t start) noexcept:
+    cdef int kind = PyUnicode_KIND(text), cell_kind = PyUnicode_KIND(cell)
+    cdef Py_ssize_t i
+    for i in range(PyUnicode_GET_LENGTH(cell)):
+        if PyUnicode_READ(cell_kind, PyUnicode_DATA(cell), i) != PyUnicode_READ(kind, PyUnicode_DATA(text), start + i):
+            return False
+    return True
+
+
 cdef inline str cut(str text, Py_ssize_t start, Py_ssize_t end):
     cdef Py_ssize_t place = fold_slice(TEXT, text, start, end) % RECENT
     cdef str cell = <str>recent[place]
-    if PyUnicode_GET_LENGTH(cell) != end - start or not PyUnicode_Tailmatch(text, cell, start, end, -1):
+    if PyUnicode_GET_LENGTH(cell) != end - start or not stands_at(cell, text, start):
         cell = PyUnicode_Substring(text, start, end)
         if end - start <= 32:
             recent[place] = cell

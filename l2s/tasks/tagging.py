@@ -24,10 +24,10 @@ TEMPLATES = features.words.extend(
 )
 def pos(search: Search, examples: list[Example]) -> list[Any]:
     """Tag each word, from left to right."""
-    tags = []
+    tags, predict = [], search.predict
     for example in examples:
         gold = example.label
-        tags.append(tag := search.predict(example, gold))
+        tags.append(tag := predict(example, gold))
         if gold is not None:
             search.loss(tag != gold)
     return tags
