@@ -1,7 +1,6 @@
 """Giving each word of the items a vector from a frozen encoder."""
 
 import os
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ from l2s import limits
 from l2s.errors import L2SError
 from l2s.features.vectors import Encoded
 from l2s.items import paired
-from l2s.streaming import Pairs, Side, Stream, window
+from l2s.streaming import Side, spooled, window
 from l2s.validation import require_integer
 
 CHUNK = 0.25  # of a stream's window: words that are encoded together. The first chunk sets the projection.
@@ -89,23 +88,8 @@ class Encoding:
         """The same for data to pass over many times. `tracked` gives X. A stream's vectors wait in a temporary file."""
         if not isinstance(X, Side):
             return list(self.items(tracked)), y
-        import tempfile
-
-        spool, size = tempfile.TemporaryFile(), 0  # noqa: SIM115
-        for x in self.items(tracked):
-            spool.write(_tokens(x).vectors.tobytes())
-            size = _tokens(x).vectors.shape[1]
-        spool.flush()
-
-        def read() -> Pairs:
-            offset = 0
-            for x, labels in paired(X, y):
-                content = os.pread(spool.fileno(), len(_tokens(x)) * size, offset)
-                offset += len(content)
-                yield _attached(x, np.frombuffer(content, np.int8).reshape(-1, size)), labels
-
-        weakref.finalize(stream := Stream(read), spool.close)
-        return stream.X, None if y is None else stream.y
+        items, labels = spooled(paired(self.items(tracked), y))
+        return items, None if y is None else labels
 
     @cached_property
     def _transformer(self) -> Any:

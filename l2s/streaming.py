@@ -1,7 +1,11 @@
 """Data that are read anew at each pass, since they may not fit in memory."""
 
+import os
+import pickle
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from operator import itemgetter
 from random import Random
 from typing import Any
@@ -95,6 +99,21 @@ def gathered(read: Callable[[], Pairs], scale: float = 1) -> tuple[Sequence[Any]
     return stream.X, stream.y
 
 
+def spooled(pairs: Pairs) -> tuple[Sequence[Any], Sequence[Any]]:
+    """Pairs that pass once, as a stream that reads them from a temporary file."""
+    import tempfile
+
+    file, places, size = tempfile.TemporaryFile(), [], 0  # noqa: SIM115
+    while batch := list(islice(pairs, 256)):
+        places.append((file.tell(), file.write(pickle.dumps(batch))))
+        size += len(batch)
+    file.flush()
+    stream = Stream(lambda: chain.from_iterable(pickle.loads(os.pread(file.fileno(), n, at)) for at, n in places))
+    stream.size = size
+    weakref.finalize(stream, file.close)
+    return stream.X, stream.y
+
+
 def _ahead(first: list[tuple[Any, Any]], rest: Pairs) -> Pairs:
     yield from first
     del first
@@ -106,9 +125,9 @@ def unzipped(pairs: Iterable[tuple[Any, Any]]) -> tuple[list[Any], list[Any]]:
     return [x for x, _ in held], [y for _, y in held]
 
 
-def shuffled(pairs: Pairs, random: Random) -> Iterator[Numbered]:
-    """Each pair with its number, drawn at random from a window that slides over them."""
-    held = window(numbered := enumerate(pairs))
+def shuffled(pairs: Pairs, random: Random, scale: float = 1) -> Iterator[Numbered]:
+    """Each pair with its number, drawn at random from `scale` windows that slide over them."""
+    held = window(numbered := enumerate(pairs), scale)
     for pair in numbered:
         place = random.randrange(len(held))
         yield held[place]

@@ -83,3 +83,9 @@ def test_the_real_forms_agree_and_come_back_unchanged(data, tmp_path):
         labels.append([(each.types, sorted(each.relations)) for each in sentences])
     assert labels[0] == labels[1]
     assert len(labels[0]) == 922
+
+
+def test_a_large_corpus_on_one_line(tmp_path):
+    record = {"tokens": ["Ann"] * 500, "tags": ["O"] * 500, "relations": []}
+    (tmp_path / "data.json").write_text(json.dumps([record] * 200))
+    assert [each.words for each in conll04.read(tmp_path / "data.json")] == [record["tokens"]] * 200

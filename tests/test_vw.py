@@ -1,6 +1,7 @@
 import gzip
 import json
 import pickle
+import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
@@ -224,3 +225,11 @@ def test_a_mistake_about_the_whole_file_is_one_line(task, text, message, run):
     Path("a.vw").write_text(text)
     [line] = run(f"train {task} a.vw -o m").splitlines()
     assert line.startswith("l2s: a.vw") and message in line
+
+
+def test_a_long_file_that_is_sorted_by_label(tmp_path):
+    (tmp_path / "train.vw").write_text("".join(f"{i // 4000 + 1} | is{i // 4000} n{i % 7}\n" for i in range(12_000)))
+    command = [sys.executable, "-m", "l2s"]
+    subprocess.run([*command, "train", "classify", "train.vw", "-o", "model"], cwd=tmp_path, check=True)
+    found = subprocess.check_output([*command, "predict", "model", "train.vw"], cwd=tmp_path, text=True)
+    assert found == (tmp_path / "train.vw").read_text()

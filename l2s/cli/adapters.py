@@ -58,6 +58,10 @@ class Adapter(ABC):
     def require_known(self, first: Any, y: Sequence[Any], tags: Collection[str]) -> None:  # noqa: B027
         """Refuse labels that are plainly of another kind than a tagger's `tags`."""
 
+    def for_training(self, X: Sequence[Any], y: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+        """A file's items, grouped as is best to learn from."""
+        return X, y
+
     def found(self) -> Layout:
         """The layout, with what the labels so far have shown of it."""
         return self.layout

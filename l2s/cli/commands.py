@@ -103,7 +103,7 @@ def train(
     if algorithm is None and beam in (None, 1):
         model.algorithm = as_algorithm(adapter.algorithm() or model.algorithm)
     held_out = None if dev is None else corpus.labelled(router.for_labelled(dev), dev, encoding)
-    model.fit(X, y, held_out, checkpoint=checkpoint)
+    model.fit(*adapter.for_training(X, y), held_out, checkpoint=checkpoint)
     if not model.task.bundled:
         _own_tags(model, next(iter(X)))
     model.save(output)

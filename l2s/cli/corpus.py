@@ -9,19 +9,21 @@ from typing import Any
 from l2s.cli.adapters import Adapter
 from l2s.errors import FormatError
 from l2s.formats.streams import StrPath, display_name
+from l2s.items import paired
 from l2s.model import Model
-from l2s.streaming import Pairs, gathered
+from l2s.streaming import Pairs, Side, gathered, spooled
 from l2s.tracing.trace import Trace
 from l2s.workers import count_jobs
 
-BATCH = 256  # sentences
+BATCH = 16  # sentences; so few stay in the processor's cache from reading to writing
+LARGE_BATCH = 1024  # for each worker, or for an encoder
 HELD_WINDOWS = 4  # a file of up to so many is kept in memory, which is faster and shuffles it fully
 
 
 def labelled(
     adapter: Adapter, path: StrPath, encoding: str | None = None, tags: Collection[str] | None = None
 ) -> tuple[Sequence[Any], Sequence[Any]]:
-    """A file's items and labels. Those of a large one are streamed, if it can be read twice.
+    """A file's items and labels. Those of a large one are streamed.
 
     `tags` are those of the tagger that is to be scored on it.
     """
@@ -34,8 +36,12 @@ def labelled(
                     first.append(sentence)
                 yield adapter.item(sentence), adapter.labels(sentence)
 
-    X, y = gathered(read, HELD_WINDOWS if path != "-" and os.path.isfile(path) else math.inf)
-    if not len(X):  # for a stream this is a whole pass, so that a bad row is found before any training
+    if adapter.ready_made:  # its examples are quicker to hash again than to pickle
+        X, y = gathered(read, HELD_WINDOWS if path != "-" and os.path.isfile(path) else math.inf)
+    else:
+        X, y = gathered(read, HELD_WINDOWS)
+        X, y = spooled(paired(X, y)) if isinstance(X, Side) else (X, y)
+    if not len(X):  # a whole pass has now been made, so a bad row is found before any training
         raise FormatError(f"{display_name(path)}: there are no sentences in it")
     adapter.review(first[0], y)
     if tags is not None:
@@ -46,7 +52,7 @@ def labelled(
 def annotated(model: Model, adapter: Adapter, path: StrPath, encoding: str | None = None) -> Iterator[str]:
     """The text of each batch of sentences, with the model's predictions."""
     sentences = adapter.read_input(path, encoding)
-    size = BATCH if (n_jobs := count_jobs(model.n_jobs)) == 1 else 8 * BATCH * n_jobs
+    size = BATCH if (n_jobs := count_jobs(model.n_jobs)) == 1 and model.encoder is None else LARGE_BATCH * n_jobs
     while batch := list(islice(sentences, size)):
         outputs = iter(model.predict([adapter.item(sentence) for sentence in batch if sentence.words]))
         for sentence in batch:

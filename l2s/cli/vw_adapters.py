@@ -1,7 +1,10 @@
 """Between Vowpal Wabbit's lines and the tasks that take ready-made features."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
+from random import Random
 from typing import Any
 
 from l2s.cli.adapters import Adapter, as_tags
@@ -11,9 +14,12 @@ from l2s.features import Example
 from l2s.formats import vw
 from l2s.formats.streams import StrPath
 from l2s.formats.vw_labels import LDF_CURE
+from l2s.items import paired
+from l2s.streaming import Pairs, derived, shuffled
 
 LONGEST_ALONE = 1000  # lines; a labelled file that is one longer sequence was not meant as a sequence
 PIECE = 32  # lines that `classify` predicts in one run
+MANY_LINES, TRAINING_PIECE = 10_000, 16
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,16 @@ class Lines(Sequences):
 
     def read_input(self, path: StrPath, encoding: str | None) -> Iterator[vw.Sentence]:
         return vw.read(path, encoding, PIECE, self.layout.costs)
+
+    def for_training(self, X: Sequence[Any], y: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+        """Once shuffled, the lines of a long file share items, since each item has a fixed cost."""
+
+        def read() -> Pairs:
+            lines = shuffled(paired(X, y), Random(0), math.inf if isinstance(X, list) else 1)
+            while piece := [pair for _, pair in islice(lines, TRAINING_PIECE)]:
+                yield [x[0] for x, _ in piece], [labels[0] for _, labels in piece]
+
+        return derived(X, read) if len(X) > MANY_LINES else (X, y)
 
 
 class OwnSequences(Sequences):

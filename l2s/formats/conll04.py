@@ -17,6 +17,8 @@ from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
 Relation = tuple[int, int, str]
 """The head's and the tail's place among the mentions, and the relation's type."""
 
+LONGEST_LINE = 200_000_000  # a whole corpus in JSON is often one line
+
 _WIDTH, _TYPE, _ROW, _WORD = 9, 1, 2, 5  # of a `.corp` row
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
@@ -142,7 +144,7 @@ class _JsonSentence(Sentence):
 
 def read(path: StrPath, encoding: str | None = None) -> Iterator[Sentence]:
     """The sentences of a file, which is JSON if it opens with a bracket. Rows stream, and JSON is read whole."""
-    pieces = blocks(path, encoding)
+    pieces = blocks(path, encoding, LONGEST_LINE)
     if first := next(pieces, None):
         form = _read_json if first.text.lstrip().startswith(("[", "{")) else _read_corp
         yield from form(display_name(path), chain([first], pieces))

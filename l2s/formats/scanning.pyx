@@ -49,6 +49,17 @@ def runs(str chunk not None):
     return found
 
 
+def split_lines(str chunk not None):
+    """The lines with their ends. Unlike `str.splitlines`, this breaks at line feeds only."""
+    cdef Py_ssize_t end, start = 0, size = len(chunk)
+    cdef list found = []
+    while start < size:
+        end = PyUnicode_FindChar(chunk, "\n", start, size, 1) + 1 or size
+        found.append(PyUnicode_Substring(chunk, start, end))
+        start = end
+    return found
+
+
 def first_unfit(values, Py_UCS4 separator):
     """The place of the first value that is no string, is empty, or holds a separator or a line break; or -1."""
     cdef Py_ssize_t i, place = 0

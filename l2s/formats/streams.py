@@ -8,11 +8,12 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from typing import Any, NamedTuple, TextIO
 
 from l2s.errors import FormatError, L2SError
 from l2s.files import atomic_write
-from l2s.formats.scanning import runs
+from l2s.formats.scanning import runs, split_lines
 
 StrPath = str | os.PathLike[str]
 
@@ -40,11 +41,11 @@ def display_name(path: StrPath) -> str:
     return "<stdin>" if name == "-" else name
 
 
-def blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
+def blocks(path: StrPath, encoding: str | None = None, longest: int = MAX_LINE) -> Iterator[Block]:
     """Stream the blocks of a file. A line is blank if it holds only ASCII white space."""
     leading, separator, line, count = "", "", 1, 0
     parts: list[str] = []
-    for chunk in _whole_lines(path, encoding):
+    for chunk in _whole_lines(path, encoding, longest):
         for lines, more, blank in runs(chunk):
             if lines and separator:
                 if parts:
@@ -60,8 +61,7 @@ def blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
 
 def lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
     """Stream the lines of a file, with their ends, which only the last can lack."""
-    for chunk in _whole_lines(path, encoding):
-        yield from io.StringIO(chunk, newline="\n")
+    return chain.from_iterable(map(split_lines, _whole_lines(path, encoding)))
 
 
 @contextmanager
@@ -88,7 +88,7 @@ def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
             ) from None
 
 
-def _whole_lines(path: StrPath, encoding: str | None) -> Iterator[str]:
+def _whole_lines(path: StrPath, encoding: str | None, longest: int = MAX_LINE) -> Iterator[str]:
     """The text of a file, in chunks that end where a line does."""
     name, encoding = display_name(path), _checked(encoding)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
@@ -116,9 +116,9 @@ def _whole_lines(path: StrPath, encoding: str | None) -> Iterator[str]:
                 ) from None
             if at_start and text:
                 text, at_start = text.removeprefix("\ufeff"), False
-            if len(rest) + len(text.partition("\n")[0]) > MAX_LINE:
+            if len(rest) + len(text.partition("\n")[0]) > longest:
                 raise FormatError(
-                    f"{name}:{line}: the line is over {MAX_LINE:,} characters long; "
+                    f"{name}:{line}: the line is over {longest:,} characters long; "
                     "check that this is the right file, and that it has line breaks"
                 )
             if not data:
