@@ -15,7 +15,7 @@ from l2s.streaming import Pairs, Side, gathered, spooled
 from l2s.tracing.trace import Trace
 from l2s.workers import count_jobs
 
-BATCH = 16  # sentences; so few stay in the processor's cache from reading to writing
+BATCH = 32  # sentences; so few stay in the processor's cache from reading to writing
 LARGE_BATCH = 1024  # for each worker, or for an encoder
 HELD_WINDOWS = 4  # a file of up to so many is kept in memory, which is faster and shuffles it fully
 
