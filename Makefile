@@ -16,7 +16,9 @@ ROUTES ?= sdist wheel git
 
 .PHONY: build demo test extras test-extras lint asan-build asan fuzz test-install bench clean
 
-build: .venv/built
+# A second make, which sees that installing has just built everything.
+build: .venv/installed
+	@$(MAKE) --no-print-directory -s .venv/built
 
 demo: build
 	$(BIN)/l2s demo
