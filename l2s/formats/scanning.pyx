@@ -217,11 +217,13 @@ cdef inline Py_ssize_t read_number(int kind, void* data, Py_ssize_t* at) noexcep
 cdef inline Py_ssize_t copy(char* letters, int kind, Py_ssize_t at, text, Py_ssize_t start, Py_ssize_t end) noexcept:
     """Write a part of a text at a place, and return the place after it."""
     cdef Py_ssize_t i
+    cdef Py_UCS4 letter
     if PyUnicode_KIND(text) == kind:
         memcpy(letters + at * kind, <char*>PyUnicode_DATA(text) + start * kind, (end - start) * kind)
     else:
         for i in range(start, end):
-            PyUnicode_WRITE(kind, letters, at + i - start, PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), i))
+            letter = PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), i)
+            PyUnicode_WRITE(kind, letters, at + i - start, letter)
     return at + end - start
 
 
