@@ -217,13 +217,13 @@ class TextColumns(ColumnTags):
 
 def as_tags(output: Any, words: Sequence[str]) -> Sequence[str]:
     """A tagger's output, which a user's own task may have got wrong."""
-    is_aligned = isinstance(output, (list, tuple)) and len(output) == len(words)
-    if not (is_aligned and (first_unfit(output, "\t") < 0 or set(map(type, output)) <= {str})):
-        raise L2SError(
-            f"the task returned {reprlib.repr(output)} for the {len(words)} words {reprlib.repr(words)}; "
-            "on the command line a task must return a list with one string for each word"
-        )
-    return output
+    if isinstance(output, (list, tuple)) and len(output) == len(words):  # noqa: SIM102
+        if first_unfit(output, "\t") < 0 or set(map(type, output)) <= {str}:  # the first test is the quick one
+            return output
+    raise L2SError(
+        f"the task returned {reprlib.repr(output)} for the {len(words)} words {reprlib.repr(words)}; "
+        "on the command line a task must return a list with one string for each word"
+    )
 
 
 def _entity_tags(sentence: conllu.Sentence | columns.Sentence, tags: list[str], cure: str) -> list[str]:
