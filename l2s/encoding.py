@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -74,13 +73,14 @@ class Encoding:
 
     def items(self, X: Iterable[Any]) -> Iterator[Any]:
         """The items with their vectors."""
-        numbered = enumerate(zip(X, repeat(None)))
+        numbered = enumerate(paired(X, None))
         while chunk := window(numbered, CHUNK):
             found = self._transformer.vectors([_words(x, item) for item, (x, _) in chunk])
+            words = np.concatenate(found)
             if self._projection is None:
-                self._projection = self._principal(np.concatenate(found))
+                self._projection = self._principal(words)
             mean, axes = self._projection["mean"], self._projection["axes"]
-            projected = np.floor((np.concatenate(found) - mean) @ axes).clip(-128, 127).astype(np.int8)
+            projected = np.floor((words - mean) @ axes).clip(-128, 127).astype(np.int8)
             parts = np.split(projected, np.cumsum([len(each) for each in found[:-1]]))
             yield from (_attached(x, vectors) for (_, (x, _)), vectors in zip(chunk, parts, strict=True))
 

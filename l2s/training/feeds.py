@@ -1,7 +1,7 @@
 """How the items of a `fit` reach the trainer: from memory, or from a stream."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from random import Random
@@ -9,7 +9,7 @@ from typing import Any
 
 from l2s.algorithms.base import Algorithm, Shelf
 from l2s.items import paired
-from l2s.streaming import Side, shuffled
+from l2s.streaming import Numbered, Side, shuffled
 from l2s.training.progress import Progress
 from l2s.training.trainer import Report, Trainer
 
@@ -33,6 +33,10 @@ class Feed(ABC):
     def opened(self) -> AbstractContextManager[None]:
         """Around the survey and all epochs."""
         return nullcontext()
+
+    def shuffled(self, trainer: Trainer) -> Iterator[Numbered]:
+        """A stream's order for the trainer's next pass."""
+        return shuffled(paired(self.X, self.y), Random(f"{self.seed} order {trainer.passes}"))
 
     @property
     def size(self) -> int | None:
@@ -64,6 +68,5 @@ class Streamed(Feed):
         return trainer.survey(trainer.prepared(pairs))
 
     def epoch(self, trainer: Trainer, title: str) -> Report:
-        pairs = shuffled(paired(self.X, self.y), Random(f"{self.seed} order {trainer.passes}"))
-        items = trainer.prepared(self.progress.track(pairs, title, self.size))
+        items = trainer.prepared(self.progress.track(self.shuffled(trainer), title, self.size))
         return trainer.epoch(self.algorithm, self.seed, items, Shelf())

@@ -15,7 +15,7 @@ from l2s.algorithms.base import Algorithm, Shelf
 from l2s.items import paired
 from l2s.learners.interface import Learner
 from l2s.learners.mixing import Changes, mixed, renumbered
-from l2s.streaming import Numbered, Side, length, shuffled, window
+from l2s.streaming import Numbered, Side, length, window
 from l2s.training.feeds import Feed
 from l2s.training.trainer import Report, Trainer
 from l2s.workers import Shared, pickled, pool
@@ -104,13 +104,13 @@ class Sharded(Feed):
 
     def epoch(self, trainer: Trainer, title: str) -> Report:
         shared, total = self._share(trainer), Report()
-        before, pairs = shared.traffic, shuffled(paired(self.X, self.y), Random(f"{self.seed} order {trainer.passes}"))
+        before = shared.traffic
         if not trainer.passes:
             # One worker goes first on a few items, so that all measure numeric features from the same origin.
             first = window(enumerate(paired(self.X, self.y)))
             pilot = Random(int(self.seed)).sample(first, min(PILOT, len(first)))
             shared.update(_merged(shared.map(Replica.learn, [Shard(-1, pickled(pilot), False)], self._workers), False))
-        for shards, is_last in self.progress.track(self._rounds(pairs), title):
+        for shards, is_last in self.progress.track(self._rounds(self.shuffled(trainer)), title):
             shared.update(gain := _merged(shared.map(Replica.learn, shards, self._workers), is_last))
             total = total.plus(gain.report)
         total.traffic = shared.traffic - before
