@@ -1,13 +1,15 @@
 """The scores that the bundled tasks report. Each takes the gold outputs, then the predicted ones."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from itertools import compress
 from operator import eq
 from typing import Any
 
+import numpy as np
+
 from l2s.errors import L2SError
-from l2s.items import paired
+from l2s.items import paired, require_items
 from l2s.spans import spans
 
 
@@ -28,8 +30,6 @@ class Tally:
             counter.update([each[-1] for each in side])
 
     def add_aligned(self, gold: Sequence[Any], predicted: Sequence[Any], right: Iterable[bool]) -> None:
-        if len(gold) != len(predicted):
-            raise L2SError(f"an item has {len(gold)} gold labels, but {len(predicted)} predicted ones")
         self.gold.update(gold)
         self.predicted.update(predicted)
         self.right.update(compress(gold, right))
@@ -44,12 +44,34 @@ class Tally:
         }
 
 
+def aligned(gold: Iterable[Any], predicted: Iterable[Any]) -> Iterator[tuple[list[Any], list[Any]]]:
+    """Each item's gold labels and predicted ones, as two lists of one length.
+
+    A string stands for its letters only opposite a list, since two strings are more likely the tags of a flat list.
+    """
+    require_items("gold", gold)
+    require_items("predicted", predicted)
+    if isinstance(gold, Sized) and isinstance(predicted, Sized) and len(gold) != len(predicted):
+        raise L2SError(f"there are {len(gold)} gold items, but {len(predicted)} predicted ones; give one for each")
+    for item, (truth, guess) in enumerate(paired(gold, predicted)):
+        if not (type(truth) is type(guess) is list):
+            unordered = [each for each in (truth, guess) if isinstance(each, Mapping | Set) or not np.iterable(each)]
+            if unordered or (isinstance(truth, str | bytes) and isinstance(guess, str | bytes)):
+                raise L2SError(
+                    f"item {item} is {[*unordered, truth][0]!r:.60}, and not a list of labels; "
+                    "give a list for each sentence, so [labels] for a single one"
+                )
+            truth, guess = list(truth), list(guess)
+        if len(truth) != len(guess):
+            raise L2SError(f"item {item} has {len(truth)} gold labels, but {len(guess)} predicted ones")
+        yield truth, guess
+
+
 def tag_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]) -> dict[str, Any]:
     """The accuracy over the tokens that have a gold tag, and each tag's precision and recall."""
     tally = Tally()
-    for truth, guess in paired(gold, predicted):
-        truth, guess = list(truth), list(guess)
-        if None in truth and len(truth) == len(guess):
+    for truth, guess in aligned(gold, predicted):
+        if None in truth:
             known = [tag is not None for tag in truth]
             truth, guess = list(compress(truth, known)), list(compress(guess, known))
         tally.add_aligned(truth, guess, map(eq, truth, guess))
@@ -59,7 +81,7 @@ def tag_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]
 def span_scores(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> dict[str, Any]:
     """Precision, recall and F1 over entities, which must match in both their ends and their type."""
     tally = Tally()
-    for truth, guess in paired(gold, predicted):
+    for truth, guess in aligned(gold, predicted):
         tally.add_sets(set(spans(truth)), set(spans(guess)))
     return {**tally.overall(), "labels": tally.by_label()}
 
@@ -70,8 +92,8 @@ def attachment_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequenc
     Punctuation counts, and a relation's subtype, after its colon, does not.
     """
     tally, attached = Tally(), 0
-    for trees in paired(gold, predicted):
-        truth, guess = ([(word[0], word[1].partition(":")[0]) for word in tree] for tree in trees)
+    for trees in aligned(gold, predicted):
+        truth, guess = (list(map(_arc, tree)) for tree in trees)
         tally.add_aligned([label for _, label in truth], [label for _, label in guess], map(eq, truth, guess))
         attached += sum(one[0] == other[0] for one, other in zip(truth, guess, strict=True))
     return {"uas": share(attached, tally.gold.total()), "las": tally.overall()["recall"], "labels": tally.by_label()}
@@ -87,3 +109,9 @@ def f_scores(gold: int, predicted: int, right: int) -> dict[str, float]:
 
 def share(part: int, whole: int) -> float:
     return part / whole if whole else 0.0
+
+
+def _arc(word: Any) -> tuple[Any, str]:
+    if isinstance(word, str) or not (hasattr(word, "__len__") and len(word) > 1 and isinstance(word[1], str)):
+        raise L2SError(f"{word!r:.60} is not (head, relation); give a list of those for each sentence")
+    return word[0], word[1].partition(":")[0]
