@@ -105,9 +105,13 @@ def spooled(pairs: Pairs) -> tuple[Sequence[Any], Sequence[Any]]:
 
     file, places, size = tempfile.TemporaryFile(), [], 0  # noqa: SIM115
     while batch := list(islice(pairs, 256)):
-        places.append((file.tell(), file.write(pickle.dumps(batch))))
+        try:
+            places.append((file.tell(), file.write(pickle.dumps(batch))))
+            file.flush()
+        except OSError as error:
+            cure = "a large corpus is copied there for training, so make room or set TMPDIR to another folder"
+            raise OSError(error.errno, f"{error.strerror}; {cure}", tempfile.gettempdir()) from None
         size += len(batch)
-    file.flush()
     stream = Stream(lambda: chain.from_iterable(pickle.loads(os.pread(file.fileno(), n, at)) for at, n in places))
     stream.size = size
     weakref.finalize(stream, file.close)

@@ -122,3 +122,24 @@ def test_real_corpora(data, tmp_path, name, encoding, size):
 
 def test_text_is_a_sentence_a_line(file):
     assert list(text.read(file(" a  b\tc\r\n\n \n# d"))) == [["a", "b", "c"], ["#", "d"]]
+
+
+@pytest.mark.parametrize("header", ["word\ttag\n", "Token\tNER_tags\n\n", "# note\nFORM\tUPOS\n", "0\t1\n"])
+def test_a_header_is_no_token_and_names_the_new_column(file, header):
+    path = file(f"{header}a\tO\nb\tB\n\n" * 2)
+    assert tagged(path) == [[("a", "O"), ("b", "B")]] * 2
+    sentences = list(columns.read(path))
+    for sentence in sentences:
+        sentence.append(["X"] * len(sentence.words))
+    longer = header.replace(header.rstrip(), header.rstrip() + "\tprediction")
+    assert "".join(map(str, sentences)) == f"{longer}a\tO\tX\nb\tB\tX\n\n" * 2
+
+
+@pytest.mark.parametrize("rows", ["Word NOUN\nis VERB", "text B-ENTITY\nis O", "Text LABEL\nName LABEL", "0 1\n1 0"])
+def test_a_first_token_may_be_spelt_like_a_header(file, rows):
+    assert tagged(file(rows)) == [[tuple(row.split()) for row in rows.split("\n")]]
+
+
+def test_a_first_row_with_empty_cells_takes_the_blame(file):
+    with pytest.raises(FormatError, match=":1: column 2 is empty"):
+        tagged(file("<p>\t\n\na\tO\n"))

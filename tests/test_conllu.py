@@ -161,3 +161,39 @@ def test_damage_is_refused_or_read_faithfully(start, length, patch):
         [row[index] for row in table if row[0].isdigit()] for index in range(10)
     ]
     assert str(sentence) == text + "\n"
+
+
+def test_only_some_columns_take_spaces():
+    sentence = Sentence(rows(1))
+    sentence.fill("lemma", ["New York"])
+    with pytest.raises(FormatError, match="cannot write 'proper noun' as UPOS"):
+        sentence.fill("upos", ["proper noun"])
+
+
+def test_the_enhanced_graph_goes_with_its_empty_nodes():
+    sentence = Sentence(rows(0.1, "1-2", 1, 1.1, 1.2, 2).replace("_\t_\n", "0:root\t_\n"))
+    sentence.clear_enhanced()
+    assert str(sentence) == rows("1-2").replace("_\t_\n", "0:root\t_\n") + rows(1, 2) + "\n"
+
+
+@given(st.permutations([*COLUMNS, "my:own"]), st.integers(0, 10))
+def test_plus_columns_are_read_and_filled_by_name(tmp_path_factory, order, size):
+    names = [name for place, name in enumerate(order) if place < size or name in ("form", "upos")]
+    row = "\t".join({"id": "1", "form": "#a"}.get(name, name) for name in names) + "\n\n"
+    path = tmp_path_factory.getbasetemp() / "plus"
+    path.write_text(text := f"# global.columns = {' '.join(names).upper()}\n{row}# next\n{row}")
+    sentences = list(read(path))
+    for sentence in sentences:
+        assert (sentence.words, sentence.labels("upos")) == (["#a"], ["upos"])
+        assert sentence.column("misc") == ["misc" if "misc" in names else "_"]
+        sentence.fill("upos", ["X"])
+    assert "".join(map(str, sentences)) == text.replace("upos", "X")
+
+
+def test_plus_mistakes(path):
+    path.write_text("# global.columns = ID FORM\n1\ta\n\n# note\n1\ta\tb\n")
+    sentences = read(path)
+    with pytest.raises(FormatError, match="no UPOS to write in"):
+        next(sentences).fill("upos", ["X"])
+    with pytest.raises(FormatError, match=":5: expected the 2 tab-separated columns of global"):
+        next(sentences)

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from l2s.errors import FormatError, L2SError
-from l2s.files import atomic_write
+from l2s.files import atomic_write, require_writable
 from l2s.formats import streams
 from l2s.formats.streams import Block, blocks, writing
 
@@ -210,3 +210,95 @@ def test_a_kill_keeps_the_old_file(old):
     before = old.read_bytes()
     assert subprocess.run([sys.executable, "-c", script, old]).returncode == -9
     assert old.read_bytes() == before
+
+
+def write_new(path, content=b"new"):
+    with atomic_write(path) as stream:
+        stream.write(content)
+
+
+@posix
+def test_a_descriptor_keeps_its_offset_also_through_a_link(old, tmp_path):
+    with old.open("wb", buffering=0) as redirected:
+        (tmp_path / "link").symlink_to(f"/dev/fd/{redirected.fileno()}")
+        redirected.write(b"1")
+        write_new(tmp_path / "link", b"2")
+        redirected.write(b"3")
+    assert old.read_bytes() == b"123"
+
+
+@pytest.mark.parametrize("content", [b"", b"n", b"a longer text"])
+def test_hard_links_stay_one_file(old, tmp_path, content):
+    os.link(old, other := tmp_path / "other")
+    with pytest.raises(KeyError), atomic_write(old) as stream:
+        stream.write(content)
+        raise KeyError
+    assert other.read_bytes() == b"old"
+    write_new(old, content)
+    assert (other.read_bytes(), sorted(tmp_path.iterdir())) == (content, [old, other])
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a file away")
+def test_the_owner_is_kept(old):
+    os.chown(old, 4321, 8765)
+    write_new(old)
+    assert (old.stat().st_uid, old.stat().st_gid, old.read_bytes()) == (4321, 8765, b"new")
+
+
+def test_a_mount_point_is_written_in_place(old):
+    with mock.patch.object(os, "replace", side_effect=OSError(errno.EBUSY, "busy")):
+        write_new(old)
+    assert (old.read_bytes(), list(old.parent.iterdir())) == (b"new", [old])
+
+
+def test_a_disk_that_fills_during_the_copy_keeps_the_old_content(old):
+    def half(source, target):
+        target.write(source.read(2))
+        raise OSError(errno.ENOSPC, "full")
+
+    busy = mock.patch.object(os, "replace", side_effect=OSError(errno.EBUSY, "busy"))
+    with busy, mock.patch("shutil.copyfileobj", half), pytest.raises(OSError, match="full"):
+        write_new(old, b"a longer text")
+    assert_untouched(old)
+
+
+@posix
+def test_in_a_read_only_folder_only_an_existing_file_is_writable():
+    script = (
+        "import os, shutil, tempfile, l2s.files\n"
+        "os.geteuid() or os.setuid(65534)\n"
+        "with tempfile.TemporaryDirectory() as folder:\n"
+        "    os.chdir(folder); open('mine', 'w').close(); os.chmod('.', 0o555)\n"
+        "    l2s.files.require_writable('mine')\n"
+        "    with l2s.files.atomic_write('mine') as stream: stream.write(b'new')\n"
+        "    print(open('mine').read())\n"
+        "    l2s.files.require_writable('other')"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "new\n"
+    assert "cannot write other: Permission denied" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["missing/file", "missing/", ".", "old.txt/file", "x" * 300])
+def test_an_unwritable_path_is_found_with_no_trace(old, name):
+    require_writable(old)
+    require_writable(old.parent / "new")
+    with pytest.raises(L2SError, match="cannot write"):
+        require_writable(f"{old.parent}/{name}")
+    assert_untouched(old)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-16-le", "utf-8-sig"])
+def test_a_pipe_gets_the_same_bytes_as_a_file(encoding):
+    script = f"from l2s.formats.streams import writing\nwith writing('-', '{encoding}') as s: s.writelines('ab')"
+    assert subprocess.check_output([sys.executable, "-c", script]) == "ab".encode(encoding)
+
+
+@pytest.mark.parametrize("count", [1, 7, 100])
+def test_a_look_at_a_pipe_loses_nothing(count):
+    text = "".join(f"line {number}\n" for number in range(30))
+    stdin = io.TextIOWrapper(io.BytesIO(text.encode()))
+    with mock.patch.object(sys, "stdin", stdin), mock.patch.object(streams, "_CHUNK", 10):
+        source = streams.Source("-")
+        assert source.head(count) == text.split("\n")[:count]
+        assert "".join(streams.lines(source)) == text

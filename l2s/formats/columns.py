@@ -7,6 +7,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from l2s.errors import FormatError
+from l2s.formats import headers
 from l2s.formats.accents import composed
 from l2s.formats.scanning import first_unfit
 from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
@@ -15,6 +16,7 @@ DOCSTART = "-DOCSTART-"
 _SPACE = " \t\v\f"
 _CELL = re.compile(f"[^{_SPACE}]+")
 _BEFORE_DOCSTART = re.compile(f"(?<=\n)(?={DOCSTART})")
+_FIRST_ROWS = 20  # that show whether the very first is a header
 _METADATA = re.compile(r"# [^\t=]+ = ")
 
 
@@ -24,6 +26,7 @@ class Shape(NamedTuple):
     separator: str
     width: int
     line: int  # of the row that set the shape
+    header: str = ""  # the line that names the columns, if there is one
 
     @classmethod
     def of(cls, row: str, line: int) -> "Shape":
@@ -38,7 +41,7 @@ class Shape(NamedTuple):
 
 
 class Sentence:
-    """One sentence. Its words and columns leave out comments and -DOCSTART- lines; its text keeps them.
+    """One sentence. Its words and columns leave out headers, comments and -DOCSTART-; its text keeps them.
 
     Columns are counted from 1, and None is the last.
     """
@@ -50,7 +53,7 @@ class Sentence:
         self._lines = lines = block.lines
         self._added: list[list[str]] = []  # the columns that were appended
         self._rows: Sequence[int] = range(len(lines))  # which lines are tokens
-        if "#" in block.text or DOCSTART in block.text:
+        if "#" in block.text or DOCSTART in block.text or (shape.header and shape.header in block.text):
             self._rows = _token_rows(lines, shape)
             lines = [lines[row] for row in self._rows]
         self._cells = self._split(lines)  # row after row
@@ -69,6 +72,12 @@ class Sentence:
     def width(self) -> int:
         """How many columns each row has."""
         return self._shape.width + len(self._added)
+
+    @property
+    def header(self) -> list[str]:
+        """The names of the file's columns, if a row gives them. Some tools write none for a first column of numbers."""
+        names = self._shape.split(self._shape.header) if self._shape.header else []
+        return names and [""] * (self._shape.width - len(names)) + names
 
     def column(self, number: int | None = None) -> list[str]:
         """Each word's value in a column."""
@@ -110,6 +119,9 @@ class Sentence:
             and len(cells := shape.split(lines[0])) == self.width > 1
         ):
             lines[0] = f"{lines[0].rstrip(_SPACE)}{separator}{cells[-1]}"
+        if shape.header and len(self._rows) < len(lines):
+            for row in [row for row, line in enumerate(self._block.lines) if line == shape.header]:
+                lines[row] = f"{lines[row].rstrip(_SPACE)}{separator}{headers.ADDED}"
         for row, value in added:
             lines[row] = f"{lines[row].rstrip(_SPACE)}{separator}{value}"
         self._added.append(list(values))
@@ -126,7 +138,7 @@ class Sentence:
         return f"<Sentence at {self.where()}: {reprlib.repr(self.words)}>"
 
     def _split(self, rows: list[str]) -> list[str]:
-        separator, width, first = self._shape
+        separator, width, first, _ = self._shape
         text = separator.join(rows)
         cells = text.split(separator)
         tidy = all(cells) and ("\t" if separator == " " else " ") not in text
@@ -135,6 +147,10 @@ class Sentence:
         cells = []
         for index, row in enumerate(map(self._shape.split, rows)):
             if len(row) != width:
+                if separator == "\t" and len(row) < width <= rows[index].count("\t") + 1:
+                    raise FormatError(
+                        f"{self.where(index)}: column {len(row) + 1} is empty; fill it in, or delete the row"
+                    )
                 kind = "space" if separator == " " else "tab"
                 raise FormatError(
                     f"{self.where(index)}: expected {width} {kind}-separated columns as on line {first}, found "
@@ -168,16 +184,25 @@ def _by_document(block: Block) -> Iterator[Block]:
 
 
 def _find_shape(pieces: Iterator[Block]) -> tuple[Shape, Iterator[Block]]:
-    """The shape of the first line that can only be a token, and all of the blocks again."""
-    seen, shape = [], Shape("\t", 1, 1)
+    """The shape of the first lines that can only be rows, and all of the blocks again."""
+    seen, rows, shape = [], list[tuple[str, int]](), Shape("\t", 1, 1)
     for block in pieces:
         seen.append(block)
         for number, line in enumerate(block.lines, block.line):
             if not line.startswith(("#", DOCSTART)):
-                return Shape.of(line, number), chain(seen, pieces)
-            if not line.startswith(("# ", DOCSTART)):
+                rows.append((line, number))
+            elif not line.startswith(("# ", DOCSTART)):
                 shape = Shape.of(line, number)
-    return shape, iter(seen)
+        if len(rows) > 1:
+            break
+    return _shape_of(rows[:_FIRST_ROWS]) if rows else shape, chain(seen, pieces)
+
+
+def _shape_of(rows: list[tuple[str, int]]) -> Shape:
+    top, first, second = rows[0][0], Shape.of(*rows[0]), Shape.of(*rows[:2][-1])
+    if headers.is_header(second.split(top), [second.split(line) for line, _ in rows if line != top]):
+        return second._replace(header=top)
+    return second if top.endswith("\t") and first.width < second.width else first
 
 
 def _token_rows(lines: list[str], shape: Shape) -> list[int]:
@@ -187,7 +212,7 @@ def _token_rows(lines: list[str], shape: Shape) -> list[int]:
             # Among tokens, a short row such as `#topic` has been cut; only `# ` opens a comment there.
             if (not rows or line.startswith("# ")) and _is_comment(line, lines, shape):
                 continue
-        elif line.startswith(DOCSTART):
+        elif line.startswith(DOCSTART) or line == shape.header:
             continue
         rows.append(row)
     return rows

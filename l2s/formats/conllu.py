@@ -1,5 +1,6 @@
 """CoNLL-U, the format of Universal Dependencies, read and written without loss."""
 
+import re
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,6 +11,9 @@ from l2s.formats.streams import StrPath, blocks, display_name, writing
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _WIDTH = len(COLUMNS)
+_MAY_HAVE_SPACES = ("form", "lemma", "misc")
+_EMPTY_NODE = re.compile(r"\n[0-9]+\.[^\n]*")
+_DECLARATION = re.compile(r"^#\s*global\.columns\s*=(.*)", re.MULTILINE)
 
 
 class Sentence:
@@ -19,6 +23,9 @@ class Sentence:
     """
 
     __slots__ = ("_filled", "_line", "_rows", "_source", "_text", "words")
+
+    columns: tuple[str, ...] = COLUMNS
+    """The names of the file's columns, in its order."""
 
     def __init__(self, text: str, source: str = "<sentence>", line: int = 1) -> None:
         if text and text[-1] != "\n":
@@ -52,9 +59,10 @@ class Sentence:
             values = [value.strip(" ") for value in values]
         if "_" in values or not all(values):
             index = next(i for i, value in enumerate(values) if value in ("_", ""))
+            cure = f"fill in column {self.columns.index(name) + 1}" if name in self.columns else "add that column"
             raise FormatError(
                 f"{self.where(index)}: the word {reprlib.repr(self.words[index])} has no {name.upper()}; "
-                f"fill in column {_index(name) + 1}, or use a file that is annotated with it"
+                f"{cure}, or use a file that is annotated with it"
             )
         return composed(values)
 
@@ -67,14 +75,22 @@ class Sentence:
             raise FormatError(
                 f"{self.where()}: {len(values)} {name.upper()} values for {count} words; give one for each"
             )
-        if (bad := first_unfit(values, "\t")) >= 0:
+        if (bad := first_unfit(values, "\t" if name in _MAY_HAVE_SPACES else " ")) >= 0:
+            spaces = "" if name in _MAY_HAVE_SPACES else "a space, "
             raise FormatError(
-                f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as {name.upper()}; "
-                "a value must not be empty, or hold a tab or a line break"
+                f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as {name.upper()}; in CoNLL-U it must "
+                f"not be empty, or hold {spaces}a tab or a line break, so rename it or use a column file"
             )
         if name == "form":
             self.words = list(values)
         self._filled[index] = list(values)
+
+    def clear_enhanced(self) -> None:
+        """Remove the enhanced graph, which a new tree contradicts: DEPS, and the empty nodes."""
+        self._filled[_index("deps")] = ["_"] * len(self.words)
+        if _EMPTY_NODE.search("\n" + self._text):
+            self._text = _EMPTY_NODE.sub("", "\n" + self._text)[1:]
+            self._rows = Rows(self._text)
 
     def where(self, word_index: int = 0) -> str:
         """The place of a word, counted from 0, as `file:line`."""
@@ -113,11 +129,63 @@ class Sentence:
         return FormatError(f"{self._place(self._rows.first, number)}: {problem}")
 
 
+class PlusSentence(Sentence):
+    """A sentence of CoNLL-U Plus, which has the `columns` that its file declares. Those that it lacks read as `_`."""
+
+    __slots__ = ("_cells", "_comments", "columns")
+
+    def __init__(self, text: str, columns: tuple[str, ...], source: str = "<sentence>", line: int = 1) -> None:
+        lines = text.removesuffix("\n").split("\n")
+        # Where FORM comes first, a row too may begin with #.
+        rows = (i for i, each in enumerate(lines) if each[0] != "#" or (columns[0] != "id" and "\t" in each))
+        first = next(rows, len(lines))
+        self.columns, self._comments = columns, "".join(f"{each}\n" for each in lines[:first])
+        self._cells = [each.split("\t") for each in lines[first:]]
+        plain = self._comments
+        for number, row in enumerate(self._cells, 1):
+            if len(row) != len(columns):
+                raise FormatError(
+                    f"{source}:{line + first + number - 1}: expected the {len(columns)} tab-separated columns of "
+                    f"global.columns, found {len(row)}; mend the row, or that comment"
+                )
+            cells = {"id": str(number), **dict(zip(columns, row, strict=True))}
+            plain += "\t".join([cells.get(name, "_") for name in COLUMNS]) + "\n"
+        super().__init__(plain, source, line)
+
+    def fill(self, name: str, values: Sequence[str]) -> None:
+        if values and name in COLUMNS and name not in self.columns:
+            raise FormatError(
+                f"{self.where()}: the file has no {name.upper()} to write in; add it to global.columns and to the rows"
+            )
+        super().fill(name, values)
+
+    def clear_enhanced(self) -> None:
+        if "id" in self.columns:
+            self._cells = [row for row in self._cells if "." not in row[self.columns.index("id")]]
+        super().clear_enhanced()
+
+    def __str__(self) -> str:
+        text = self._comments
+        for row, line in zip(self._cells, super().__str__()[len(text) :].split("\n"), strict=False):
+            cells = dict(zip(COLUMNS, line.split("\t"), strict=True))
+            text += "\t".join(map(cells.get, self.columns, row)) + "\n"
+        return text + "\n"
+
+
 def read(path: StrPath, encoding: str | None = None) -> Iterator[Sentence]:
     """Stream the sentences of a file. A block of comments alone is a sentence with no words."""
-    source = display_name(path)
+    source, columns = display_name(path), Sentence.columns
     for block in blocks(path, encoding):
-        yield Sentence(block.text, source, block.line)
+        text = block.text
+        if "global.columns" in text and (declared := _DECLARATION.search(text)):
+            columns = tuple(declared[1].lower().split())
+            if "form" not in columns or len(set(columns)) < len(columns):
+                raise FormatError(f"{source}:{block.line}: global.columns must name FORM, and no column twice")
+        yield (
+            Sentence(text, source, block.line)
+            if columns == COLUMNS
+            else PlusSentence(text, columns, source, block.line)
+        )
 
 
 def write(path: StrPath, sentences: Iterable[Sentence], encoding: str | None = None) -> None:

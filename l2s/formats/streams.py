@@ -35,6 +35,38 @@ class Block(NamedTuple):
         return self.text.removesuffix("\n").split("\n")
 
 
+class Source(os.PathLike[str]):
+    """A path whose start can be looked at before it is read, though it be a pipe. Any reader takes it as its path."""
+
+    def __init__(self, path: StrPath, encoding: str | None = None) -> None:
+        self._path, self._encoding = os.fspath(path), encoding
+        self._held: list[str] = []  # the chunks that were looked at
+        self._rest: Iterator[str] | None = None  # those after them; None unless a reading is under way
+
+    def __fspath__(self) -> str:
+        return self._path
+
+    def head(self, count: int) -> list[str]:
+        """The first `count` lines without their ends, or fewer if they are very long."""
+        self._rest = self._rest or _decoded(self._path, self._encoding, MAX_LINE)
+        while sum(each.count("\n") for each in self._held) < count and sum(map(len, self._held)) < 2 * MAX_LINE:
+            if (chunk := next(self._rest, None)) is None:
+                break
+            self._held.append(chunk)
+        return "".join(self._held).split("\n", count)[:count]
+
+    def sample(self, count: int) -> "Source":
+        """A source of the same name that ends after those lines."""
+        sample = Source(self._path, self._encoding)
+        sample._held, sample._rest = ["\n".join(self.head(count))], iter(())
+        return sample
+
+    def chunks(self, longest: int) -> Iterator[str]:
+        """The whole text. A later call opens the file again."""
+        held, rest, self._held, self._rest = self._held, self._rest, [], None
+        return chain(held, rest or _decoded(self._path, self._encoding, longest))
+
+
 def display_name(path: StrPath) -> str:
     """What messages call the input `path`."""
     name = os.fspath(path)
@@ -78,6 +110,8 @@ def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
         if _is_gzip(name):
             # No name and no time in the header, so equal text gives equal bytes.
             binary = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=3, fileobj=binary, mtime=0))
+        if codecs.lookup(encoding).name in ("utf-16", "utf-32") and not binary.seekable():
+            binary.write("".encode(encoding))  # the byte-order mark, which TextIOWrapper leaves out on a pipe
         stream = io.TextIOWrapper(binary, encoding, newline="\n")
         stack.callback(stream.detach)
         try:
@@ -90,6 +124,10 @@ def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
 
 def _whole_lines(path: StrPath, encoding: str | None, longest: int = MAX_LINE) -> Iterator[str]:
     """The text of a file, in chunks that end where a line does."""
+    return path.chunks(longest) if isinstance(path, Source) else _decoded(path, encoding, longest)
+
+
+def _decoded(path: StrPath, encoding: str | None, longest: int) -> Iterator[str]:
     name, encoding = display_name(path), _checked(encoding)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     line, rest, at_start = 1, "", True
