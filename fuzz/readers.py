@@ -5,14 +5,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from l2s import L2SError, datasets
+from l2s import L2SError, datasets, tasks
 from l2s.cli import adapters, vw_adapters
 from l2s.cli.layout import Layout
+from l2s.cli.routes import Router
+from l2s.formats.streams import Source
 
 
 def exercise(outputs: dict[type[adapters.Adapter], Any], path: Path, data: bytes) -> None:
     """Use the file through each adapter, which gets its output for every word, or else the sentence's own labels."""
     path.write_bytes(data)
+    router = Router(tasks.ner, Layout(), {}, ["O", "B-PER"])
+    for choose in (router.for_input, router.for_training, router.for_scoring):
+        with suppress(L2SError):
+            choose(Source(path))
     for kind, output in outputs.items():
         adapter = kind(Layout())
         with suppress(L2SError):
@@ -39,11 +45,14 @@ TARGETS = {
         {adapters.ConlluTags: "X", adapters.ConlluEntities: "B-X", adapters.Trees: ARC, adapters.TaggedTrees: ARC[:2]},
         *Path(datasets.sample("test")).read_text().split("\n\n")[:3],
         f"\ufeff# a\r\n1-2\tdu{CELLS}1\tdé{CELLS}2\t😀{CELLS}2.1\tx{CELLS} \n\n# b\n",
+        "# global.columns = FORM ID HEAD UPOS DEPREL X:Y\n#\t1\t0\tX\troot\t*\nb\t1.1\t_\t_\t_\t*\n",
     ),
     "columns": target(
         {adapters.ColumnTags: "X", adapters.ColumnEntities: "B-X"},
         "-DOCSTART- -X- O\n\n# id = 1\nAnn NNP B-PER\n# SYM O\n-DOCSTART-\nleft VBD O\n",
         "\n# newdoc\nNew York\tB-LOCALITÉ\n#topic\tO\r\n\n😀\tO",
+        "\tword\ttag\tner\n0\tAnn\tB-PER\tO\n1\tleft\tO\tO\n\n0\ta\tO\tB-X\n",
+        'a,b\n"c d",1\n',
     ),
     "text": target(
         {adapters.TextTags: "X", adapters.TextTrees: ARC, adapters.TextColumns: "X"}, "A café .\n\n# 😀\r\n"
@@ -58,5 +67,6 @@ TARGETS = {
         {vw_adapters.Sequences: "1", vw_adapters.Lines: "1"},
         "1 0.5 'tag|w:2 cat length:3e-1 :2 city:paris\n\nx\tNOUN | é 😀\n",
         "1:1 2:0 |w ran\n1 2 3 tag| a:-.5\n| a:inf\n",
+        "-1 2 0.5 | a\nnmod:poss | b\n: | c\n01 | d\nshared | e\n",
     ),
 }

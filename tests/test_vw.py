@@ -233,3 +233,72 @@ def test_a_long_file_that_is_sorted_by_label(tmp_path):
     subprocess.run([*command, "train", "classify", "train.vw", "-o", "model"], cwd=tmp_path, check=True)
     found = subprocess.check_output([*command, "predict", "model", "train.vw"], cwd=tmp_path, text=True)
     assert found == (tmp_path / "train.vw").read_text()
+
+
+def answers(*heads, **options):
+    return [
+        label.best for each in read("".join(f"{head} | a\n" for head in heads), **options) for label in each.labels()
+    ]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["FIN", "INF", "NaN"],
+        ["obl", "obl:tmod", ":", "a:b:c", "$:"],
+        ["shared", "private"],
+        ["2.1", "2.10", "3"],
+        ["none", "7", "007", "-1", "0.5"],
+        ["-1", "1"],
+        ["-1", "0", "1"],
+        ["-2", "-1", "2"],
+    ],
+)
+def test_any_word_may_name_a_class(names, run):
+    text = "".join(f"{name} | is{number}\n" for number, name in enumerate(names))
+    Path("a.vw").write_text(text * 5)
+    Path("b.vw").write_text(text)
+    run("train classify a.vw --dev b.vw -o m")
+    assert sorted(l2s.load("m").actions()) == sorted(names)
+    assert run("predict m b.vw") == text
+
+
+def test_names_with_colons_have_costs_too():
+    [sentence] = read("obl:tmod:0 ::2 | a\nobl:tmod: obl: | a\n")
+    assert sentence.labels() == [
+        Label("obl:tmod", 1, {"obl:tmod": 0, ":": 2}, ("obl:tmod", ":")),
+        Label(allowed=("obl:tmod", "obl")),
+    ]
+
+
+def test_minus_one_is_no_answer_among_numbered_classes(run):
+    assert answers("-1", "1", "3", "-1 2") == [None, "1", "3", None]
+    Path("train.vw").write_text("1 | a\n2 | b\n-1 | a\n-1 | a\n" * 5)
+    Path("gold.vw").write_text("1 | a\n-1 | b\n")
+    run("train classify train.vw -o m")
+    assert sorted(l2s.load("m").actions()) == ["1", "2"]
+    assert json.loads(run("evaluate m gold.vw --json"))["accuracy"] == 1
+    assert answers("-1", "2", classes=["-1", "1"]) == ["-1", "2"]
+
+
+@pytest.mark.parametrize(
+    "heads, message",
+    [
+        (["-1", "1"] * 600 + ["2"], r"a\.vw:1201: .*may be a class or stand for none"),
+        (["1", "01"], "one class or two"),
+        ([f"{number / 7:.3f}" for number in range(1, 300)], "regression"),
+        (["shared", "", ""], "LDF"),
+        (["shared", "cat:0", "dog:1"], "LDF"),
+        (["cat:0 dog:1", "cat:l"], "the cost is 'l'"),
+        (["2 1 0", "1:0 2:1"], "was read as a label and its weight"),
+    ],
+)
+def test_labels_that_stay_in_doubt_are_refused(heads, message):
+    with pytest.raises(FormatError, match=message):
+        answers(*heads)
+
+
+def test_a_base_may_follow_the_weight():
+    [sentence] = read("1 3 0 | a\n-1 1 1 | a\n1 0.5 -0.2 't| a\n1 2 3 | a\n")
+    assert sentence.labels() == [Label("1", 3), Label("-1", 1), Label("1", 0.5), Label("1", 2)]
+    assert read("1 3 0 | a\n", costs=True)[0].labels() == [Label(allowed=("1", "3", "0"))]

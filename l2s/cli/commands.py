@@ -1,20 +1,21 @@
 """The commands and their options."""
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import click
 
 import l2s
-from l2s import modelfile
 from l2s.algorithms import ALGORITHMS, as_algorithm
-from l2s.cli import corpus, demo, report, tasks
+from l2s.cli import corpus, demo, failures, paths, report, tasks
 from l2s.cli.adapters import as_tags
 from l2s.cli.layout import Layout, given
 from l2s.cli.routes import FORMATS, Router, task_for
 from l2s.decoding.decoder import Width, require_width
-from l2s.formats.streams import writing
+from l2s.formats.streams import Source, writing
 from l2s.items import paired
 from l2s.streaming import derived
 from l2s.tracing import picture, table
@@ -35,7 +36,7 @@ encoder_option = click.option(
     "--encoder", metavar="NAME", help="A Hugging Face model or its folder, whose vectors join the features."
 )
 FILE_OPTIONS = [
-    click.option("--format", type=click.Choice(FORMATS), help="By default the file's name decides."),
+    click.option("--format", type=click.Choice(FORMATS), help="By default the file's name and first lines decide."),
     click.option("--encoding", help="The encoding of the text files.  [default: UTF-8]"),
     click.option("--column", type=click.Choice(["upos", "xpos"]), help="A tagger's column in CoNLL-U."),
     click.option("--word-column", type=click.IntRange(1), metavar="N", help="The words' column in a column file."),
@@ -49,7 +50,7 @@ def file_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.group()
+@click.group(cls=failures.Group)
 @click.version_option(package_name="learning-to-search")
 def commands() -> None:
     """Learning to search: train a structured predictor, run it and score it."""
@@ -66,7 +67,7 @@ def show_demo() -> None:
 @click.argument("task")
 @click.argument("train_path", metavar="TRAIN")
 @click.option("--dev", metavar="DEV", help="Score this file after each epoch, and keep the best epoch.")
-@click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
+@click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model; - is standard output.")
 @click.option("--algorithm", help=f"One of {', '.join(ALGORITHMS)}.")
 @click.option("--epochs", type=int, help="Passes over the training data.")
 @click.option("--seed", type=int, default=0)
@@ -91,22 +92,32 @@ def train(
     **options: Any,
 ) -> None:
     """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations, sequence, classify or FILE.py:FUNCTION."""
+    read = [train_path, dev, tasks.file_of(task), *paths.encoder_files(options["encoder"])]
+    if checkpoint == "-" or (output == "-" and os.isatty(1)):
+        raise l2s.L2SError("a checkpoint needs a file, and a model a file or a pipe; give a name in place of -")
+    if checkpoint is not None:
+        paths.require_output(checkpoint, read)
+    paths.require_output(output, [*read, checkpoint])
     chosen = task_for(tasks.named(task), train_path, options["format"])
     model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam, encoder=options["encoder"])
-    modelfile.require_place(output)
-    adapter = Router(model.task, Layout(), given(options)).for_labelled(train_path)
+    adapter = Router(model.task, Layout(), given(options)).for_training(source := Source(train_path, encoding))
     if not model.task.bundled and model.task.prepare is None and not adapter.ready_made:
         raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
-    X, y = corpus.labelled(adapter, train_path, encoding)
-    router = Router(model.task, adapter.found(), given(options))
+    X, y, first = corpus.labelled(adapter, source, encoding)
+    adapter.review_training(first, y)
     model.notes.update(adapter.found().notes())
     if algorithm is None and beam in (None, 1):
         model.algorithm = as_algorithm(adapter.algorithm() or model.algorithm)
-    held_out = None if dev is None else corpus.labelled(router.for_labelled(dev), dev, encoding)
-    model.fit(*adapter.for_training(X, y), held_out, checkpoint=checkpoint)
+    held_out = None
+    if dev is not None:
+        router = Router(model.task, adapter.found(), given(options), chain.from_iterable(map(adapter.tags, y)))
+        held_out = _held_out(router, dev, encoding)
+    items, labels = adapter.for_training(X, y)
+    takes_labels = model.task.prepare or model.task.setup  # otherwise the examples carry them
+    model.fit(items, labels if takes_labels else None, held_out, checkpoint=checkpoint)
     if not model.task.bundled:
         _own_tags(model, next(iter(X)))
-    model.save(output)
+    model.save("/dev/stdout" if output == "-" else output)
 
 
 @commands.command()
@@ -122,10 +133,11 @@ def predict(
     model_path: str, input_path: str, output: str, task: str | None, encoding: str | None, **options: Any
 ) -> None:
     """Write INPUT back with MODEL's predictions filled in. INPUT may be -."""
+    paths.require_output(output, _inputs(model_path, input_path, task, options))
     model, router = _load(model_path, task, options.pop("beam"), options)
-    adapter, model.n_jobs = router.for_input(input_path, encoding), options["jobs"]
+    adapter, model.n_jobs = router.for_input(source := Source(input_path, encoding)), options["jobs"]
     with writing(output, encoding) as stream:
-        stream.writelines(corpus.annotated(model, adapter, input_path, encoding))
+        stream.writelines(corpus.annotated(model, adapter, source, encoding))
 
 
 @commands.command()
@@ -139,14 +151,18 @@ def predict(
 @tag_column_option
 def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encoding: str | None, **options: Any) -> None:
     """Score MODEL on the labelled file GOLD."""
+    paths.require_output("-", _inputs(model_path, gold, task, options))
     model, router = _load(model_path, task, options.pop("beam"), options)
-    known = set(model.actions()) if model.task is l2s.tasks.pos else None
-    X, y = corpus.labelled(router.for_labelled(gold), gold, encoding, known)
+    adapter = router.for_scoring(source := Source(gold, encoding))
+    X, y, first = corpus.labelled(adapter, source, encoding)
+    if model.task is l2s.tasks.pos:
+        adapter.require_known(first, y)
     scores = model.evaluate(X, y)
     if not model.task.bundled:
         tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))
         scores = l2s.metrics.tag_scores(*tagged) | scores
-    print(json.dumps(scores) if as_json else report.scores_text(scores))
+    with writing("-") as stream:
+        print(json.dumps(scores) if as_json else report.scores_text(scores), file=stream)
 
 
 @commands.command()
@@ -162,8 +178,10 @@ def explain(
     model_path: str, input_path: str, output: str, limit: int, task: str | None, encoding: str | None, **options: Any
 ) -> None:
     """Show why MODEL decides as it does on the first sentences of INPUT, and what each choice costs."""
+    paths.require_output(output, _inputs(model_path, input_path, task, options))
     model, router = _load(model_path, task, None, options)
-    traces = corpus.traced(model, router.for_input(input_path, encoding), input_path, encoding, limit)
+    source = Source(input_path, encoding)
+    traces = corpus.traced(model, router.for_input(source), source, encoding, limit)
     with writing(output) as stream:
         if output.lower().endswith((".html", ".htm")):
             stream.write(picture.page([(title, trace.steps) for title, trace in traces]))
@@ -171,15 +189,29 @@ def explain(
             stream.writelines(f"{table.printable(title)}\n\n{trace}\n\n" for title, trace in traces)
 
 
+def _held_out(router: Router, path: str, encoding: str | None) -> tuple[Sequence[Any], Sequence[Any]]:
+    """The items and labels of a file that can tell a better epoch from a worse one."""
+    adapter = router.for_scoring(source := Source(path, encoding))
+    X, y, first = corpus.labelled(adapter, source, encoding)
+    adapter.require_known(first, y)
+    adapter.review_training(first, y)
+    return X, y
+
+
+def _inputs(model_path: str, data_path: str, task: str | None, options: dict[str, Any]) -> list[str | None]:
+    return [model_path, data_path, task and tasks.file_of(task), *paths.encoder_files(options["encoder"])]
+
+
 def _load(path: str, task: str | None, beam: Width | None, options: dict[str, Any]) -> tuple[l2s.Model, Router]:
-    model = l2s.load(path, None if task is None else tasks.named(task), encoder=options["encoder"])
+    file = "/dev/stdin" if path == "-" else path
+    model = l2s.load(file, None if task is None else tasks.named(task), encoder=options["encoder"])
     if beam is not None:
         require_width(beam)
         model.beam = beam
     layout = Layout.of(model)
     if options["gold_tags"] and not layout.gold_tags:
         raise l2s.L2SError(f"--gold-tags does not apply: {path} is not a parser that was trained with it")
-    return model, Router(model.task, layout, given(options))
+    return model, Router(model.task, layout, given(options), map(str, model.actions()))
 
 
 def _own_tags(model: l2s.Model, words: Any) -> Any:

@@ -2,9 +2,9 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from l2s.cli.adapters import Adapter
 from l2s.errors import FormatError
@@ -20,13 +20,16 @@ LARGE_BATCH = 1024  # for each worker, or for an encoder
 HELD_WINDOWS = 4  # a file of up to so many is kept in memory, which is faster and shuffles it fully
 
 
-def labelled(
-    adapter: Adapter, path: StrPath, encoding: str | None = None, tags: Collection[str] | None = None
-) -> tuple[Sequence[Any], Sequence[Any]]:
-    """A file's items and labels. Those of a large one are streamed.
+class Labelled(NamedTuple):
+    """A file's items and labels, and its first sentence, which gives messages their place."""
 
-    `tags` are those of the tagger that is to be scored on it.
-    """
+    X: Sequence[Any]
+    y: Sequence[Any]
+    first: Any
+
+
+def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> Labelled:
+    """Read a file to train or to score on. A large one is streamed."""
     first: list[Any] = []
 
     def read() -> Pairs:
@@ -34,19 +37,19 @@ def labelled(
             if sentence.words:
                 if not first:
                     first.append(sentence)
-                yield adapter.item(sentence), adapter.labels(sentence)
+                if adapter.is_annotated(sentence):
+                    yield adapter.item(sentence), adapter.labels(sentence)
 
     if adapter.ready_made:  # its examples are quicker to hash again than to pickle
-        X, y = gathered(read, HELD_WINDOWS if path != "-" and os.path.isfile(path) else math.inf)
+        X, y = gathered(read, HELD_WINDOWS if os.fspath(path) != "-" and os.path.isfile(path) else math.inf)
     else:
         X, y = gathered(read, HELD_WINDOWS)
         X, y = spooled(paired(X, y)) if isinstance(X, Side) else (X, y)
-    if not len(X):  # a whole pass has now been made, so a bad row is found before any training
+    len(X)  # a whole pass has now been made, so a bad row is found before any training
+    if not first:
         raise FormatError(f"{display_name(path)}: there are no sentences in it")
     adapter.review(first[0], y)
-    if tags is not None:
-        adapter.require_known(first[0], y, tags)
-    return X, y
+    return Labelled(X, y, first[0])
 
 
 def annotated(model: Model, adapter: Adapter, path: StrPath, encoding: str | None = None) -> Iterator[str]:

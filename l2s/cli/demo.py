@@ -30,8 +30,9 @@ def lines() -> Iterator[str]:
 
 def _run(task: Task, adapter: adapters.Adapter) -> tuple[dict[str, Any], list[tuple[list[str], Any]]]:
     """The scores on the test sample, and each of its sentences with the output for it."""
-    model = Model(task, progress=False).fit(*corpus.labelled(adapter, datasets.sample("train")))
-    X, y = corpus.labelled(adapter, datasets.sample("test"))
+    X, y, _ = corpus.labelled(adapter, datasets.sample("train"))
+    model = Model(task, progress=False).fit(X, y)
+    X, y, _ = corpus.labelled(adapter, datasets.sample("test"))
     return model.evaluate(X, y), list(zip(X, model.predict(X), strict=True))
 
 

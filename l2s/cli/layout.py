@@ -15,6 +15,7 @@ class Layout:
     column: str = "upos"
     word_column: int = 1
     tag_column: int | None = None  # None is the last
+    odd_words: bool = False  # the user named a column whose values do not look like words
     gold_tags: bool = False
     costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 
@@ -22,6 +23,7 @@ class Layout:
     def of(cls, model: Model) -> "Layout":
         """A model that was saved from Python has no notes, but a parser still knows whether it reads tags."""
         noted = {each.name: model.notes[each.name] for each in fields(cls) if each.name in model.notes}
+        noted.setdefault("odd_words", noted.get("word_column", 1) != 1)  # older notes have only the column
         if model.task.bundled and model.task.name == "parse":
             noted["gold_tags"] = model.setup["reads_tags"]
         return cls(**noted)

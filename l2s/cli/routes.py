@@ -1,24 +1,26 @@
 """Which format a file has, and which adapter joins it to a task."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import islice, pairwise
 from pathlib import PurePath
 from typing import Any
 
 from l2s import tasks
-from l2s.cli import adapters, vw_adapters
+from l2s.cli import adapters, contents, vw_adapters
 from l2s.cli.adapters import Adapter
 from l2s.cli.layout import Layout
+from l2s.cli.survey import Survey
 from l2s.errors import L2SError
 from l2s.features import Templates
-from l2s.formats import columns, streams
+from l2s.formats.streams import Source, StrPath, display_name
 from l2s.task import Task
 
 Routes = Mapping[str, type[Adapter]]
 
 FORMATS = ("conllu", "columns", "text", "conll04", "vw")
-SUFFIXES = {".conllu": "conllu", ".corp": "conll04", ".json": "conll04", ".vw": "vw"}
+SUFFIXES = {".corp": "conll04", ".json": "conll04", ".vw": "vw"}
+SUFFIXES |= dict.fromkeys([".conllu", ".conllup", ".cupt"], "conllu")
 SUFFIXES |= dict.fromkeys([".conll", ".tsv", ".iob", ".iob2", ".bio", ".txt"], "columns")
 
 # The first of a task's formats is its default.
@@ -46,32 +48,66 @@ def task_for(task: Task, path: str, format: str | None) -> Task:
 
 
 class Router:
-    """Finds the adapter for each file of one command. What the user typed overrides what the model remembers."""
+    """Finds the adapter for each file of one command. What the user typed overrides what the model remembers.
 
-    def __init__(self, task: Task, remembered: Layout, given: dict[str, Any]) -> None:
+    `known` are the tags of the model, if there is one yet.
+    """
+
+    def __init__(self, task: Task, remembered: Layout, given: dict[str, Any], known: Iterable[str] = ()) -> None:
         self._layout, self._given, self._name = replace(remembered, **given), given, task.name
-        self._routes = BUNDLED[task.name] if task.bundled else OWN
+        self._routes, self._known = BUNDLED[task.name] if task.bundled else OWN, frozenset(known)
         self._needs_words = not task.bundled and isinstance(task.prepare, Templates)
         if self._layout.gold_tags and self._routes is BUNDLED["parse"]:
             self._routes, self._name = GOLD_TAGS, "parse with --gold-tags"
 
-    def for_labelled(self, path: str) -> Adapter:
-        """The adapter for a file to train or to score on."""
+    def for_training(self, source: Source) -> Adapter:
+        return self._adapter(source, self._labelled_format(source), Survey.for_training)
+
+    def for_scoring(self, source: Source) -> Adapter:
+        return self._adapter(source, self._labelled_format(source), Survey.for_scoring)
+
+    def for_input(self, source: Source) -> Adapter:
+        """The adapter for a file to predict on, which may be plain text."""
+        return self._adapter(source, self._given.get("format") or self._input_format(source), Survey.for_input)
+
+    def _labelled_format(self, source: Source) -> str:
         if self._given.get("format") == "text":
             raise L2SError("--format text has no labels, so it serves only `l2s predict`")
-        return self._adapter(path, self._given.get("format") or self._by_name(path))
+        return self._given.get("format") or self._usual_format(source)
 
-    def for_input(self, path: str, encoding: str | None) -> Adapter:
-        """The adapter for a file to predict on, which may be plain text."""
-        if "format" in self._given:
-            return self._adapter(path, self._given["format"])
-        may_be_text = "text" in self._routes and self._layout.format != "vw"
-        if _suffix(path) != ".txt" or not may_be_text or "word_column" in self._given:
-            return self._adapter(path, self._by_name(path))
-        table = "columns" if "columns" in self._routes else "conllu"
-        return self._adapter(path, _text_or_table(path, encoding, table))
+    def _input_format(self, source: Source) -> str:
+        format, suffix = self._usual_format(source), _suffix(source)
+        if format not in ("columns", "conllu") or "text" not in self._routes or "word_column" in self._given:
+            return format
+        table = "columns" if suffix == ".txt" and "columns" in self._routes else format
+        kind = contents.text_or_table(contents.first_lines(source), self._known)
+        if suffix != ".txt" and suffix in SUFFIXES:  # the name promises a table
+            if kind == "text" and table == "columns" and contents.is_even(contents.first_lines(source)):
+                raise L2SError(
+                    f"{display_name(source)} seems to hold a sentence a line; give --format text or --format columns"
+                )
+            return table
+        if kind is None or (kind == "list" and suffix == ".txt"):
+            raise L2SError(
+                f"{display_name(source)} may hold a sentence a line or a word a line; "
+                f"give --format text or --format {table}"
+            )
+        return "text" if kind == "text" else table
 
-    def _by_name(self, path: str) -> str:
+    def _usual_format(self, source: Source) -> str:
+        """The format that the file's name implies, unless it is plainly in one that l2s does not read."""
+        format = self._by_name(source)
+        if format == "vw" or "conll04" in self._routes:
+            return format
+        if foreign := contents.foreign(contents.first_lines(source), _suffix(source)):
+            table = "a column file, with a token a line and tabs" if "columns" in self._routes else "CoNLL-U"
+            raise L2SError(
+                f"{display_name(source)} seems to be {foreign}, which {self._name} does not read; "
+                f"convert it to {table}, or if it is not, give --format {' or '.join(self._routes)}"
+            )
+        return format
+
+    def _by_name(self, path: StrPath) -> str:
         named = SUFFIXES.get(_suffix(path))
         # Names such as .conll and .txt are given to files of every format, so they bind only a task that reads columns.
         if named and (named != "columns" or (named in self._routes and self._layout.format != "vw")):
@@ -82,8 +118,8 @@ class Router:
     def _unused(self, format: str) -> list[str]:
         return [option for option in self._given if option not in ("format", *self._routes[format].options)]
 
-    def _adapter(self, path: str, format: str) -> Adapter:
-        source = streams.display_name(path)
+    def _adapter(self, path: Source, format: str, settled: Callable[[Survey], Layout]) -> Adapter:
+        source = display_name(path)
         if format not in self._routes:
             raise L2SError(
                 f"{source}: {self._name} cannot read {format}; it takes --format {' or '.join(self._routes)}"
@@ -96,23 +132,11 @@ class Router:
         if unused := self._unused(format):
             option = "--" + unused[0].replace("_", "-")
             raise L2SError(f"{option} does not apply to {self._name} on {source}, whose format is {format}")
-        return self._routes[format](replace(self._layout, format=format))
+        layout = replace(self._layout, format=format)
+        if format == "columns":
+            layout = settled(Survey(path, layout, self._given, self._known))
+        return self._routes[format](layout, self._known)
 
 
-def _suffix(path: str) -> str:
-    return PurePath(path.lower().removesuffix(".gz")).suffix
-
-
-def _text_or_table(path: str, encoding: str | None, table: str) -> str:
-    """What a .txt file is, if its first lines leave no doubt: rows have one width, and sentences have many."""
-    lines = [line.strip() for line in islice(streams.lines(path, encoding), 500)]
-    rows = [line for line in lines if not line.startswith(("#", columns.DOCSTART))]
-    widths = [len(row.split()) for row in rows if row]
-    alike = sum(this == following for this, following in pairwise(widths))
-    if not any(lines) or (widths and all("\t" in row for row in rows if row)):
-        return table
-    if widths and 2 * alike < len(widths):
-        return "text"
-    if len(set(widths)) == 1 and "" in rows and any(map(all, pairwise(rows))):
-        return table
-    raise L2SError(f"{path} may hold a sentence a line or a word a line; give --format text or --format {table}")
+def _suffix(path: StrPath) -> str:
+    return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix

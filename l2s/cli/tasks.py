@@ -37,6 +37,11 @@ def named(name: str) -> Task:
     return task
 
 
+def file_of(name: str) -> str | None:
+    """The file that a task's name refers to, if any."""
+    return name.rpartition(":")[0] or None
+
+
 @contextmanager
 def blaming_user_code() -> Iterator[None]:
     """Make one line of an exception that passed through the user's file."""

@@ -1,7 +1,7 @@
 """Between Vowpal Wabbit's lines and the tasks that take ready-made features."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
@@ -13,7 +13,7 @@ from l2s.errors import FormatError
 from l2s.features import Example
 from l2s.formats import vw
 from l2s.formats.streams import StrPath
-from l2s.formats.vw_labels import LDF_CURE
+from l2s.formats.vw_names import LDF_CURE
 from l2s.items import paired
 from l2s.streaming import Pairs, derived, shuffled
 
@@ -28,7 +28,7 @@ class Sequences(Adapter):
     _widths: set[int] = field(default_factory=set)  # how many costs the answered lines so far have had; 0 for none
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[vw.Sentence]:
-        return vw.read(path, encoding, costs=self.layout.costs)
+        return vw.read(path, encoding, costs=self.layout.costs, classes=self.known)
 
     def item(self, sentence: vw.Sentence, named: bool = False) -> list[Example]:
         return sentence.examples(named=named)
@@ -40,6 +40,9 @@ class Sequences(Adapter):
         labels = sentence.labels()
         self._widths.update([len(label.costs or ()) for label in labels if label.best is not None])
         return labels
+
+    def tags(self, labels: list[Any]) -> Iterable[str]:
+        return (name for label in labels if label.best is not None for name in label.allowed or [label.best])
 
     def fill(self, sentence: vw.Sentence, output: Any) -> None:
         sentence.fill(list(map(str, output)))
@@ -70,10 +73,10 @@ class Lines(Sequences):
     """Each line is an item, so that training shuffles them."""
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[vw.Sentence]:
-        return vw.read(path, encoding, 1, self.layout.costs)
+        return vw.read(path, encoding, 1, self.layout.costs, self.known)
 
     def read_input(self, path: StrPath, encoding: str | None) -> Iterator[vw.Sentence]:
-        return vw.read(path, encoding, PIECE, self.layout.costs)
+        return vw.read(path, encoding, PIECE, self.layout.costs, self.known)
 
     def for_training(self, X: Sequence[Any], y: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         """Once shuffled, the lines of a long file share items, since each item has a fixed cost."""
@@ -94,6 +97,9 @@ class OwnSequences(Sequences):
 
     def labels(self, sentence: vw.Sentence) -> list[Any]:
         return [label.best for label in super().labels(sentence)]
+
+    def tags(self, labels: list[Any]) -> Iterable[str]:
+        return filter(None, labels)
 
     def fill(self, sentence: vw.Sentence, output: Any) -> None:
         sentence.fill(as_tags(output, sentence.words))

@@ -2,14 +2,16 @@
 
 import re
 import reprlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from l2s.errors import FormatError
 from l2s.features import Example
 from l2s.formats import streams, vw_lines
 from l2s.formats.streams import StrPath
-from l2s.formats.vw_labels import Head, Heads, Label
+from l2s.formats.vw_labels import FirstWords, Head, Heads, Label
+from l2s.formats.vw_names import Names
 from l2s.validation import require_integer
 
 __all__ = ["LONGEST", "Label", "Sentence", "read", "write"]
@@ -18,7 +20,8 @@ LONGEST = 100_000
 """Lines in one sequence."""
 
 UNBROKEN_CURE = "put an empty line after each sequence or, if each line stands alone, use the task `classify`"
-_WRITABLE = re.compile(r"(?!')[^\s|:]+", re.ASCII)
+_WRITABLE = re.compile(r"(?!'|\S+:[+-]?[0-9.]+\Z)[^\s|]+", re.ASCII)
+_FIRST_LINES = 1000  # whose labels show what kind the file has
 
 
 class Sentence:
@@ -48,7 +51,7 @@ class Sentence:
             bad = next(i for i, value in enumerate(values) if not _WRITABLE.fullmatch(value))
             raise FormatError(
                 f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as a label; "
-                "it must not be empty, begin with ', or hold a space, a colon or a bar"
+                "it must not be empty, begin with ', hold a space or a bar, or end as a cost does"
             )
         self._values = values
 
@@ -71,16 +74,25 @@ class Sentence:
 
 
 def read(
-    path: StrPath, encoding: str | None = None, size: int | None = None, costs: bool = False
+    path: StrPath,
+    encoding: str | None = None,
+    size: int | None = None,
+    costs: bool = False,
+    classes: Collection[str] = (),
 ) -> Iterator[Sentence]:
     """Stream the sequences of a file, or pieces of them of at most `size` lines. Empty lines alone have no words.
 
     With `costs`, the file is cost-sensitive from its start, so `1 2` lists two labels and is no label and weight.
+    `classes` are those of the model that it is read for, and settle whether a word such as `-1` is one.
     """
     if size is not None:
         require_integer("size", size, 1)
-    source, known, line = streams.display_name(path), Heads(costs), 1
-    for lines, blank in vw_lines.runs(streams.lines(path, encoding), size or LONGEST + 1):
+    source, rest, line = streams.display_name(path), streams.lines(path, encoding), 1
+    first = list(islice(rest, _FIRST_LINES))
+    known = Heads(
+        Names(vw_lines.heads([each for each in first if "|" in each], FirstWords(), source, 1), classes), costs
+    )
+    for lines, blank in vw_lines.runs(chain(first, rest), size or LONGEST + 1):
         heads = vw_lines.heads(lines, known, source, line)
         if size is None and len(lines) > LONGEST:
             raise FormatError(f"{source}:{line}: over {LONGEST:,} lines follow with no empty line; {UNBROKEN_CURE}")

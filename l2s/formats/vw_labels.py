@@ -1,22 +1,17 @@
 """What stands before the tag and the first bar in a line of Vowpal Wabbit's text format."""
 
 import re
-import sys
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from l2s import limits
 from l2s.errors import FormatError
+from l2s.formats.vw_names import INTEGER, NUMBER, Names, has_cost
 
 _REMEMBERED = 4096
 _WORD = re.compile(r"[^ \t\v\f]+")
-_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
-_NUMBER = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE | re.ASCII)
-_SEVERAL = re.compile(r"[0-9]+(,[0-9]+)+")
 _SKIPPED = re.compile(r"[^\t]*\t(?= *[^ \t][^\t]*\Z)")  # VW ignores a first column that a tab sets off
-LDF_CURE = "write each decision as one line, as in `1:0 2:1 | ...`, or use `search.choose` from Python"
 
 
 class Label(NamedTuple):
@@ -41,6 +36,14 @@ class Head(NamedTuple):
     length: int  # of the text that `before`, the prediction and `after` replace
 
 
+class FirstWords(dict[str, str]):
+    """The first word of each head, or "" if it has none."""
+
+    def __missing__(self, text: str) -> str:
+        self[text] = word = "".join(_words(text)[1][:1])
+        return word
+
+
 class Heads(dict[str, Head]):
     """The heads of one file by their text, parsed on demand and remembered in bounded memory.
 
@@ -48,13 +51,14 @@ class Heads(dict[str, Head]):
     option. Here `costs` says so, and a line with costs sets it.
     """
 
-    def __init__(self, costs: bool = False) -> None:
-        self._costs = costs
+    def __init__(self, names: Names, costs: bool = False) -> None:
+        self._names, self._costs = names, costs
+        self._allowed = lru_cache(_REMEMBERED)(self._read_list)
+        self._based = False  # a line has had a label, a weight and a base
         self._guessed = ""  # the first text that could be read either way, and was read as a weight
 
     def __missing__(self, text: str) -> Head:
-        start = skipped.end() if (skipped := _SKIPPED.match(text)) else 0
-        words = _WORD.findall(text, start)
+        start, words = _words(text)
         if not words:
             head = Head(Label(), "", text or " ", len(text))
         else:
@@ -67,29 +71,42 @@ class Heads(dict[str, Head]):
         return head
 
     def _label(self, words: list[str]) -> Label:
-        if words[0] == "shared":
-            raise FormatError(f"shared and label-dependent (LDF) examples are not supported; {LDF_CURE}")
-        if any(word.count(":") > 1 for word in words) or (words[0] in ("ccb", "slates") and len(words) > 1):
+        marked = [word for word in words if ":" in word and word not in self._names.known]
+        bandit = any(word.count(":") > 1 and has_cost(word) and has_cost(word.rpartition(":")[0]) for word in marked)
+        if bandit or (words[0] in ("ccb", "slates") and words[1:] and not NUMBER.fullmatch(words[1])):
             raise FormatError(
                 "contextual-bandit labels (action:cost:probability) are not supported; "
                 "give every allowed label's cost, as in `1:0 2:1`, or use `act` and `feedback` from Python"
             )
-        if any(":" in word for word in words):
+        if any(map(self._is_priced, marked)) or (words[1:] and all(word.endswith(":") for word in words)):
             return self._with_costs(words)
-        first = _name(words[0])
         if len(words) == 1:
-            return Label(first)
-        if len(words) == 2 and _NUMBER.fullmatch(words[1]):
-            either = all(map(_INTEGER.fullmatch, words)) and first != _name(words[1])
-            if not (either and self._costs):
-                if either and not self._guessed:
-                    self._guessed = " ".join(words)
-                if (weight := _number(words[1], "weight")) < 0:
-                    raise FormatError(f"the weight {words[1]} is negative; give 0 or more")
-                return Label(first, weight)
-        if _INTEGER.fullmatch(first) and not _NUMBER.fullmatch(words[-1]):
+            return self._answer(words[0])
+        if len(words) <= 3 and all(map(NUMBER.fullmatch, words[1:])) and self._is_weighted(words):
+            if (weight := _number(words[1], "weight")) < 0:
+                raise FormatError(f"the weight {words[1]} is negative; give 0 or more")
+            return self._answer(words[0], weight)
+        if INTEGER.fullmatch(words[0]) and not NUMBER.fullmatch(words[-1]):
             raise FormatError(f"{words[-1]!r:.40} is no weight; if it is a tag, begin it with ' or let it touch the |")
-        return Label(allowed=_allowed(*words))
+        return Label(allowed=self._allowed(tuple(words)))
+
+    def _answer(self, word: str, weight: float = 1.0) -> Label:
+        return Label(None if self._names.is_none(word) else self._names.of(word), weight)
+
+    def _is_priced(self, word: str) -> bool:
+        """Whether a word's colon opens a cost, even one that is mistyped or left out, and is no part of a name."""
+        return word != ":" and (self._costs or has_cost(word))
+
+    def _is_weighted(self, words: list[str]) -> bool:
+        """Whether these are a label, its weight and perhaps a base, and no list of labels."""
+        if self._costs and words[2:]:
+            return False
+        if all(map(INTEGER.fullmatch, words)) and len(set(numbers := list(map(int, words)))) == len(words):
+            if self._costs or (words[2:] and not self._based and numbers[0] >= 0 and min(numbers[1:]) > 0):
+                return False
+            self._guessed = self._guessed or " ".join(words)
+        self._based |= len(words) == 3
+        return True
 
     def _with_costs(self, words: list[str]) -> Label:
         if self._guessed:
@@ -98,39 +115,33 @@ class Heads(dict[str, Head]):
                 "keep to one kind of label, and begin a cost-sensitive file with a line that has costs"
             )
         self._costs = True
-        names, _, costs = zip(*(word.partition(":") for word in words), strict=True)
+        names, _, costs = zip(*(word.rpartition(":") for word in words), strict=True)
+        if all(names) and not any(costs):
+            return Label(allowed=self._allowed(names))
         if not (all(names) and all(costs)):
             bad = next(word for word, *parts in zip(words, names, costs, strict=True) if not all(parts))
             raise FormatError(
                 f"{bad!r:.40} is not label:cost; give a cost to every label of the line or to none, "
                 "and begin a tag with '"
             )
-        allowed = _allowed(*names)
+        allowed = self._allowed(names)
         table = {name: _number(cost, "cost") for name, cost in zip(allowed, costs, strict=True)}
         return Label(min(table, key=table.__getitem__), 1.0, table, allowed)
 
-
-@lru_cache(_REMEMBERED)
-def _allowed(*words: str) -> tuple[str, ...]:
-    names = tuple(map(_name, words))
-    if len(set(names)) < len(names):
-        raise FormatError(f"a label is listed twice among {' '.join(words)!r:.60}; list each once")
-    return names
+    def _read_list(self, words: tuple[str, ...]) -> tuple[str, ...]:
+        names = tuple(map(self._names.of, words))
+        if len(set(names)) < len(names):
+            raise FormatError(f"a label is listed twice among {' '.join(words)!r:.60}; list each once")
+        return names
 
 
-def _name(word: str) -> str:
-    if _INTEGER.fullmatch(word):
-        return sys.intern(str(int(word)))
-    if _NUMBER.fullmatch(word):
-        raise FormatError(
-            f"the label {word:.40} is not a class, and regression is not supported; use whole numbers or names"
-        )
-    if _SEVERAL.fullmatch(word):
-        raise FormatError(f"multilabel lines such as {word:.40} are not supported; give one label, or costs")
-    return sys.intern(normalize("NFC", word))
+def _words(text: str) -> tuple[int, list[str]]:
+    """Where the label begins, and its words."""
+    start = skipped.end() if (skipped := _SKIPPED.match(text)) else 0
+    return start, _WORD.findall(text, start)
 
 
 def _number(word: str, what: str) -> float:
-    if not (_NUMBER.fullmatch(word) and abs(float(word)) <= limits.VALUE):
+    if not (NUMBER.fullmatch(word) and abs(float(word)) <= limits.VALUE):
         raise FormatError(f"the {what} is {word!r:.40}; give a finite number within ±{limits.VALUE:g}, such as 0.5")
     return float(word)
