@@ -4,16 +4,21 @@ from collections.abc import Iterable
 from itertools import chain, count
 from typing import Any
 
+import numpy as np
+
 from l2s.decoding.decoder import Decoder
 from l2s.decoding.greedy import greedy
 from l2s.search import audit
 from l2s.search.graph import Graph
 from l2s.search.search import Program
 from l2s.training.trainer import Trainer
-from l2s.workers import Shared, pool
+from l2s.workers import Shared, pool, warn_of_other_code
 
 LEAST_SHARE = 32
 """Items for each worker. Fewer are not worth the trip."""
+
+SAMPLE = 4
+"""Items on which each worker shows that it runs the same code as this process."""
 
 
 class Predictor:
@@ -38,11 +43,23 @@ class Predictor:
         """The same outputs, from `n_jobs` workers."""
         if (shares := min(n_jobs, len(X) // LEAST_SHARE)) < 2:
             return self.outputs(X, decoder)
-        self._shared = self._shared or Shared(Predictor(self.trainer, self.program))
+        expected = self.path_scores(sample := X[:SAMPLE])
+        shared = self._shared = self._shared or Shared(Predictor(self.trainer, self.program))
         cuts = [share * len(X) // shares for share in range(shares + 1)]
-        arguments = [(X[cuts[share] : cuts[share + 1]], decoder, cuts[share]) for share in range(shares)]
+        arguments = [(sample, X[cuts[share] : cuts[share + 1]], decoder, cuts[share]) for share in range(shares)]
         with pool(n_jobs) as workers:
-            return list(chain.from_iterable(self._shared.map(_outputs, arguments, workers)))
+            scores, outputs = zip(*shared.map(_answer, arguments, workers), strict=True)
+        if np.allclose(scores, expected, rtol=1e-3, atol=1e-3):
+            return list(chain.from_iterable(outputs))
+        warn_of_other_code()
+        self._shared = None
+        return self.outputs(X, decoder)
+
+    def path_scores(self, X: list[Any]) -> list[float]:
+        """The score of each item's greedy path, which changes with any of its features."""
+        examples, setup, decoder = self.trainer.task.examples, self.trainer.setup, Decoder(1, normalised=False)
+        graphs = (Graph(self.program, examples(x, None, setup, item), item) for item, x in enumerate(X))
+        return [next(decoder.paths(graph))[0] for graph in graphs]
 
     def graph(self, x: Any, item: int = 0) -> Graph:
         searched = next(self._searched)
@@ -55,5 +72,6 @@ def _restored(*arguments: Any) -> Predictor:
     return Predictor(trainer, trainer.averaged())
 
 
-def _outputs(predictor: Predictor, arguments: Any) -> list[Any]:
-    return predictor.outputs(*arguments)
+def _answer(predictor: Predictor, arguments: Any) -> tuple[list[float], list[Any]]:
+    sample, *share = arguments
+    return predictor.path_scores(sample), predictor.outputs(*share)

@@ -1,15 +1,18 @@
-"""Jobs on joblib's workers, which keep a copy of a model from one job to the next.
+"""Jobs on workers, which keep a copy of a model from one job to the next.
 
-joblib does not say which worker gets a job. So a job carries only the model's latest changes, and a worker that
-has nothing to apply them to asks for the whole.
+A worker may be new, and on a cluster any worker may get a job. So a job carries only the model's latest changes, and
+a worker that has nothing to apply them to asks for the whole.
 """
 
 import os
 import pickle
 import threading
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from l2s.errors import L2SError
 
@@ -37,11 +40,53 @@ def count_jobs(n_jobs: int) -> int:
     return int(joblib.effective_n_jobs(n_jobs))
 
 
-def pool(n_jobs: int) -> Any:
-    """Workers, for a `with` block. Some backends keep them, and so their copies, only as long as it lasts."""
+class Pool(Protocol):
+    size: int
+
+    def run(self, calls: Mapping[int, Callable[[], Any]]) -> dict[int, Any]:
+        """Each call's result, under its number. Raises `BrokenExecutor` if a worker dies."""
+
+
+class Backend:
+    """The pool of a `joblib.Parallel`: threads, a cluster, or this thread alone."""
+
+    def __init__(self, parallel: Any) -> None:
+        self._parallel, self.size = parallel, int(parallel.n_jobs)
+
+    def run(self, calls: Mapping[int, Callable[[], Any]]) -> dict[int, Any]:
+        from concurrent.futures import BrokenExecutor
+
+        try:
+            return dict(zip(calls, self._parallel([(call, (), {}) for call in calls.values()]), strict=True))
+        except Exception as error:
+            if any(kind.__name__ == "RayError" for kind in type(error).__mro__):
+                raise BrokenExecutor(str(error)) from error
+            raise
+
+
+@contextmanager
+def pool(size: int) -> Iterator[Pool]:
+    """Workers of joblib's active backend. Some keep their copies only as long as the block lasts."""
     import joblib
 
-    return joblib.Parallel(n_jobs, batch_size=1)
+    from l2s import processes
+
+    backend, _ = joblib.parallel.get_active_backend()
+    local = type(backend) in (joblib.parallel.LokyBackend, joblib.parallel.MultiprocessingBackend)
+    if local and backend.effective_n_jobs(size) > 1:
+        with processes.borrowed(size) as workers:
+            yield workers
+    else:
+        with joblib.Parallel(size, batch_size=1) as parallel:
+            yield Backend(parallel)
+
+
+def warn_of_other_code() -> None:
+    warnings.warn(
+        "the task acts otherwise on the workers than here, so it runs here alone. Workers import its modules from "
+        "their files: reload any that you have edited, set no globals of theirs, and restart a cluster's workers",
+        stacklevel=2,
+    )
 
 
 class Briefing(NamedTuple):
@@ -68,7 +113,7 @@ class Shared:
             earlier = earlier[1:]
         self._briefing = Briefing(token, version + 1, (*earlier, pickled(change)), None)
 
-    def map(self, job: Callable[[Any, Any], Any], arguments: Sequence[Any], workers: Any) -> list[Any]:
+    def map(self, job: Callable[[Any, Any], Any], arguments: Sequence[Any], workers: Pool) -> list[Any]:
         """`job(copy, argument)` for each argument. A job may be run again, so it must leave the copy as it is."""
         from concurrent.futures import BrokenExecutor
 
@@ -79,8 +124,8 @@ class Shared:
                 len(payloads[i]) + sum(map(len, [*briefing.changes, briefing.whole or b""])) for i in waiting
             )
             try:
-                answers = workers([(_serve, (briefing, payloads[i]), {}) for i in waiting])
-                results |= {i: answer for i, answer in zip(waiting, answers, strict=True) if answer is not None}
+                answers = workers.run({i: partial(_serve, briefing, payloads[i]) for i in waiting})
+                results |= {i: answer for i, answer in answers.items() if answer is not None}
             except BrokenExecutor as error:
                 if (crashes := crashes + 1) == CRASHES:
                     raise L2SError(f"a worker died {CRASHES} times in a row; is memory short? Lower n_jobs") from error
@@ -90,9 +135,12 @@ class Shared:
         self.traffic += sum(map(len, results.values()))
         return [pickle.loads(results[i]) for i in range(len(payloads))]
 
-    def release(self, workers: Any) -> None:
+    def release(self, workers: Pool) -> None:
         """Let the workers that this reaches free their copies."""
-        workers([(_forget, (self._briefing.token,), {})] * 4 * workers.n_jobs)
+        from concurrent.futures import BrokenExecutor
+
+        with suppress(BrokenExecutor):
+            workers.run(dict.fromkeys(range(4 * workers.size), partial(_forget, self._briefing.token)))
 
     def _whole(self) -> Briefing:
         return self._briefing._replace(changes=(), whole=pickled(self.value))

@@ -1,8 +1,13 @@
+import importlib
 import os
+import select
+import shutil
 import signal
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -10,13 +15,21 @@ import pytest
 from toys import classify, sentences, tag, tagging
 
 import l2s
+from l2s import prediction
 from l2s.features import Example, words
 from l2s.learners.mixing import mixed
 from l2s.search.actions import Actions
 from l2s.search.heads import Heads
 from l2s.search.lessons import teach
+from l2s.training import rounds, sharding
 
 X, y = sentences(200)
+DECISIONS = sharding.DECISIONS
+
+
+@pytest.fixture(autouse=True)
+def any_data_are_shared(monkeypatch):
+    monkeypatch.setattr(sharding, "DECISIONS", 0.01)
 
 
 def saved(model, tmp_path):
@@ -38,11 +51,13 @@ def test_one_seed_and_worker_count_give_one_model_on_any_backend(algorithm, tmp_
             assert saved(model.fit(X, y), tmp_path) == expected
 
 
-def test_a_killed_worker_changes_nothing(tmp_path):
-    flag, calls = tmp_path / "armed", []
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_a_killed_worker_changes_nothing(backend, tmp_path):
+    flag, calls, parent = tmp_path / "armed", [], os.getpid()
 
     def run(search, examples):
-        calls.append(0)
+        if os.getpid() != parent:
+            calls.append(0)
         if len(calls) == 350 and flag.exists():  # in a later epoch than the first
             try:
                 flag.unlink()
@@ -54,25 +69,157 @@ def test_a_killed_worker_changes_nothing(tmp_path):
     model = l2s.Model(replace(tag, function=run), "dagger", 5, n_jobs=2)
     expected = saved(model.fit(X, y), tmp_path)
     flag.touch()
-    assert saved(model.fit(X, y), tmp_path) == expected and not flag.exists()
+    with joblib.parallel_config(backend=backend):
+        assert saved(model.fit(X, y), tmp_path) == expected and not flag.exists()
 
 
 def test_workers_that_keep_dying_end_the_run():
-    with pytest.raises(l2s.L2SError, match="died 3 times"):
-        l2s.Model(l2s.task(lambda search, x: os._exit(1)), n_jobs=2).fit(X)
-
-
-def test_workers_prepare_their_shards_and_predict(tmp_path):
     parent = os.getpid()
+    with pytest.raises(l2s.L2SError, match="died 3 times"):
+        l2s.Model(l2s.task(lambda search, x: os.getpid() == parent or os._exit(1)), n_jobs=2).fit(X)
+
+
+def test_each_worker_prepares_its_own_shard_once_and_predicts(tmp_path):
+    def prepare(x, labels):
+        with open(tmp_path / str(os.getpid()), "a") as log:
+            print(x[0], file=log)
+        return words(x[1:], labels)
+
+    def prepared():
+        logs = {int(path.name): Counter(path.read_text().split()) for path in tmp_path.iterdir()}
+        for path in tmp_path.iterdir():
+            path.unlink()
+        return logs.pop(os.getpid()), *logs.values()
+
+    items = [[str(item), *x] for item, x in enumerate(X)]
+    model = l2s.Model(replace(tag, prepare=prepare), "dagger", 20, n_jobs=2).fit(items, y)
+    here, one, other = prepared()
+    assert here.total() == sharding.SAMPLE and (one + other).total() == len(X) + 2 * sharding.SAMPLE + rounds.PILOT
+    assert model.predict(items) == y
+    here, one, other = prepared()
+    assert here.total() == prediction.SAMPLE and one.total() == other.total() == len(X) / 2 + prediction.SAMPLE
+    assert model.predict(iter(items), beam=3) == y
+    with pytest.raises(l2s.L2SError, match="item 150: the word 7"):
+        model.predict([*items[:150], ["150", 7]])
+
+
+def test_an_exception_that_cannot_travel_is_still_reported():
+    class Refusal(Exception):
+        def __init__(self, what, why):
+            super().__init__(f"{what} {why}")
 
     def prepare(x, labels):
-        assert os.getpid() != parent
+        if x == ["odd"]:
+            raise Refusal("too", "odd")
         return words(x, labels)
 
-    model = l2s.Model(replace(tag, prepare=prepare), "dagger", n_jobs=2).fit(X, y)
-    assert model.predict(X) == model.predict(iter(X), beam=3) == y
-    with pytest.raises(l2s.L2SError, match="item 150: the word 7"):
-        model.predict([*X[:150], [7]])
+    model = l2s.Model(replace(tag, prepare=prepare), "dagger", 1, n_jobs=2).fit(X, y)
+    with pytest.raises(l2s.TaskError, match="Refusal: too odd"):
+        model.predict([*X, ["odd"]])
+
+
+@pytest.mark.parametrize("n_jobs", [2, 32])
+def test_a_small_corpus_gives_the_model_of_one_worker(n_jobs, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharding, "DECISIONS", DECISIONS)
+    expected = saved(l2s.Model(tag, "dagger").fit(X, y), tmp_path)
+    assert saved(l2s.Model(tag, "dagger", n_jobs=n_jobs).fit(X, y), tmp_path) == expected
+
+
+@pytest.mark.parametrize("count, n_jobs, shards", [(39, 8, 0), (40, 8, 2), (159, 8, 3), (160, 8, 4), (160, 2, 2)])
+def test_the_shards_grow_with_the_root_of_the_decisions(count, n_jobs, shards, monkeypatch):
+    monkeypatch.setattr(sharding, "DECISIONS", 250)
+    parts, whole = [0], l2s.task(lambda search, _: [search.predict([str(i)], oracle=i % 2) for i in range(25)])
+    monkeypatch.setattr(rounds, "mixed", lambda changes: parts.append(len(changes)) or mixed(changes))
+    with joblib.parallel_config(backend="sequential"):
+        l2s.Model(whole, "dagger", 1, n_jobs=n_jobs).fit([None] * count)
+    assert max(parts) == shards
+
+
+def test_shards_learn_correlated_dense_features_as_well_as_one_worker():
+    rng = np.random.default_rng(1)
+    labels = rng.integers(12, size=20_000)
+    rows = (0.4 * rng.normal(size=(12, 32))[labels] + rng.normal(size=(20_000, 32))) @ rng.normal(size=(32, 32))
+    items = list(zip(rows, labels.tolist(), strict=True))
+    with joblib.parallel_config(backend="sequential"):
+        models = [l2s.Model(classify, "dagger", n_jobs=n_jobs).fit(items[:10_000]) for n_jobs in (1, 2)]
+    one, two = (model.evaluate(items[10_000:])["loss"] for model in models)
+    assert "bytes" in models[1].history[0] and two < one + 0.005
+
+
+@pytest.mark.parametrize("decisions", [0.01, DECISIONS])
+def test_a_released_checkpoint_of_two_workers_resumes(decisions, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharding, "DECISIONS", decisions)
+    checkpoint = shutil.copy(Path(__file__).parent / "models/v2-two-workers.checkpoint", tmp_path)
+    model = l2s.Model(tag, "dagger", 3, n_jobs=2).fit(X, y, checkpoint=checkpoint)
+    assert model.predict(X) == y and ["bytes" in each for each in model.history] == [False, False, decisions < 1]
+
+
+EDITED_TASK = """
+import l2s, edited_helper
+
+@l2s.task(prepare=lambda x, y: list(zip(x, y or [None] * len(x))))
+def tag(search, item):
+    return [search.predict(edited_helper.features(word), oracle=gold) for word, gold in item]
+"""
+
+
+@pytest.fixture
+def edited(tmp_path, monkeypatch):
+    """A model whose workers have run its task, the helper module of that, and a function that edits the helper."""
+
+    def edit(prefix):
+        (tmp_path / "edited_helper.py").write_text(f"PREFIX = {prefix!r}\nfeatures = lambda word: [PREFIX + word]")
+
+    edit("first")
+    (tmp_path / "edited_task.py").write_text(EDITED_TASK)
+    monkeypatch.syspath_prepend(tmp_path)
+    model = l2s.Model(importlib.import_module("edited_task").tag, "dagger", n_jobs=2).fit(X, y)
+    assert model.predict(X) == y
+    yield model, sys.modules["edited_helper"], edit
+    del sys.modules["edited_task"], sys.modules["edited_helper"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_workers_run_a_reloaded_helper(edited):
+    model, helper, edit = edited
+    edit("the second")
+    importlib.reload(helper)
+    assert model.fit(X, y).predict(X) == y and "bytes" in model.history[0]
+    model.n_jobs = 1
+    assert model.predict(X) == y
+
+
+@pytest.mark.parametrize("change", ["file", "global"])
+def test_code_that_workers_cannot_import_runs_here(edited, change, tmp_path, monkeypatch):
+    model, helper, edit = edited
+    monkeypatch.chdir(tmp_path)  # so the workers are new
+    edit("the second") if change == "file" else setattr(helper, "PREFIX", "another")
+    with pytest.warns(UserWarning, match="acts otherwise on the workers") as warnings:
+        assert model.fit(X, y).predict(X) == y
+    assert len(warnings) == 2
+
+
+ENDLESS = """
+import os, l2s
+parent = os.getpid()
+
+def run(search, item):
+    if os.getpid() != parent:
+        os.write(1, b"+")
+        while True:
+            pass
+
+l2s.Model(l2s.task(run), n_jobs=2).fit(range(100))
+"""
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL, signal.SIGINT])
+def test_busy_workers_end_with_their_parent(ending):
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE, bufsize=0) as parent:
+        assert parent.stdout.read(1) + parent.stdout.read(1) == b"++"
+        parent.send_signal(ending)
+        # The pipe closes once every process that holds it has ended.
+        assert select.select([parent.stdout], [], [], 60)[0] and parent.stdout.read(1) == b""
 
 
 def test_only_changed_rows_travel():
@@ -119,9 +266,9 @@ def test_a_mix_weighs_the_steps_by_their_evidence():
     for cell, (weight, squares, _) in found.items():
         start = before.get(cell, np.zeros(3))
         moves = np.array([each.get(cell, start) - start for each in after])
-        assert squares == pytest.approx(start[1] + moves[:, 1].sum())
-        shares = (moves[:, 1] / (moves[:, 1].sum() or 1)) ** 0.75
-        assert weight == pytest.approx(start[0] + moves[:, 0] @ shares, abs=1e-6)
+        shares = moves[:, 1] / (moves[:, 1].sum() or 1)
+        assert squares == pytest.approx(start[1] + moves[:, 1] @ shares**3)
+        assert weight == pytest.approx(start[0] + moves[:, 0] @ shares**0.75, abs=1e-6)
 
 
 SCRIPT = """
@@ -139,6 +286,7 @@ def step(search, ex):
 def mine(search, examples):
     return Tags([step(search, examples[0]), *mine(search, examples[1:])] if examples else [])
 
+l2s.training.sharding.DECISIONS = 1
 X, y = sentences(100)
 model = l2s.Model(mine, "dagger", n_jobs=2).fit(X, y)
 assert model.predict(X) == y and type(model.predict(X)[0]) is Tags

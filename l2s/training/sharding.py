@@ -1,172 +1,90 @@
-"""Training on several workers, by iterative parameter mixing (McDonald, Hall and Mann, 2010).
+"""How many workers a `fit` can use at no cost in accuracy, and training on those."""
 
-In a round, each worker trains a copy of the model on its shard, and the model takes on a mix of their changes.
-"""
-
-import pickle
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property, reduce
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
-from l2s.algorithms.base import Algorithm, Shelf
+from l2s.algorithms.base import Shelf
 from l2s.items import paired
-from l2s.learners.interface import Learner
-from l2s.learners.mixing import Changes, mixed, renumbered
+from l2s.search.graph import Graph
+from l2s.search.walks import survey
 from l2s.streaming import Numbered, Side, length, window
-from l2s.training.feeds import Feed
+from l2s.training.feeds import Feed, Held, Streamed
+from l2s.training.rounds import Mixed, Replica
 from l2s.training.trainer import Report, Trainer
-from l2s.workers import Shared, pickled, pool
+from l2s.workers import Pool, Shared, pool, warn_of_other_code
 
-PILOT = 64  # items
+SAMPLE = 32  # items
 
-Outline = list[tuple[Any, list[Any] | None]]
-"""Each head's name, and its actions if it has any."""
-
-
-class Shard(NamedTuple):
-    number: int  # within the epoch
-    pairs: bytes  # each item's number, with its x and y
-    lasting: bool  # it comes again in each epoch
-
-
-class Round(NamedTuple):
-    """What the model gains from a round, or from one shard of it."""
-
-    outline: Outline
-    changes: list[Changes]  # by head; empty in a survey
-    report: Report
-    ends_pass: bool = False
-
-
-@dataclass
-class Replica:
-    """The trainer as each worker has it."""
-
-    trainer: Trainer
-    algorithm: Algorithm
-    seed: int
-    # By the number of a lasting shard. Neither changes any result.
-    prepared: dict[int, list[tuple[int, Any]]] = field(default_factory=dict)
-    shelves: dict[int, tuple[str, Shelf]] = field(default_factory=dict)
-
-    def absorb(self, gain: Round) -> None:
-        for number, (name, actions) in enumerate(gain.outline):
-            learner = self.trainer.program.heads.grown(name, actions).scorer
-            if gain.changes and isinstance(learner, Learner):
-                learner.absorb(gain.changes[number])
-        self.trainer.items_seen += gain.report.items
-        self.trainer.advised |= gain.report.advised
-        if gain.ends_pass:
-            self.trainer.end_pass(self.algorithm)
-
-    def survey(self, shard: Shard) -> tuple[Outline, int]:
-        trainer = self.trainer.copy()
-        fingerprint = trainer.survey(self._items(shard), partial=True)
-        return _outline(trainer), fingerprint
-
-    def learn(self, shard: Shard) -> Round:
-        trainer, items = self.trainer.copy(), self._items(shard)
-        seed = f"{self.seed} {trainer.passes} {shard.number}"
-        # A lattice holds the actions' indices, so it is good only while those stand.
-        before = repr(_outline(trainer))
-        made_for, shelf = self.shelves.pop(shard.number, ("", Shelf()))
-        shelf = shelf if made_for == before else Shelf(is_open=shard.lasting)
-        report = trainer.practise(self.algorithm, seed, Random(f"{seed} order").sample(items, len(items)), shelf)
-        if shard.lasting and repr(_outline(trainer)) == before:
-            self.shelves[shard.number] = before, shelf
-        bases = [*self.trainer.learners(), *[trainer.backbone.learner(None)] * len(trainer.learners())]
-        changes = [learner.changes(base) for learner, base in zip(trainer.learners(), bases, strict=False)]
-        return Round(_outline(trainer), changes, report)
-
-    def _items(self, shard: Shard) -> list[tuple[int, Any]]:
-        items = self.prepared.get(shard.number) or list(self.trainer.prepared(pickle.loads(shard.pairs)))
-        return self.prepared.setdefault(shard.number, items) if shard.lasting else items
+DECISIONS = 40_000
+"""n shards need n * n times so many in an epoch: the more shards are mixed, the more each must have learned."""
 
 
 @dataclass
 class Sharded(Feed):
-    """Items in memory make one round an epoch. A stream makes a round of half a window per worker."""
+    """Data for up to `n_jobs` workers. Too little to share trains just as it does with none."""
 
     n_jobs: int
-    _workers: Any = None
-    _shared: Shared | None = None
 
     def survey(self, trainer: Trainer) -> int:
-        shared, fingerprint = self._share(trainer), 0
-        for shards, _ in self.progress.track(self._rounds(enumerate(paired(self.X, self.y))), "collecting actions"):
-            outlines, fingerprints = zip(*shared.map(Replica.survey, shards, self._workers), strict=True)
-            shared.update(Round([head for outline in outlines for head in outline], [], Report()))
-            fingerprint += sum(fingerprints)
-        return fingerprint
+        blank, first = Replica(trainer.copy(), self.algorithm, 0), window(enumerate(paired(self.X, self.y)))
+        sample = Random(0).sample(first, min(SAMPLE, len(first)))
+        trial = _trial(blank, sample)
+        shards = self._shards(trial[1] / max(1, sum(length(x) for _, (x, _) in sample)))
+        workers = self._stack.enter_context(pool(max(2, shards)))
+        if shards > 1 and not _agree(workers, blank, sample, trial):
+            warn_of_other_code()
+            shards = 1
+        alone = Streamed if isinstance(self.X, Side) else Held
+        self._feed: Feed = Mixed(*self._arguments, shards, workers) if shards > 1 else alone(*self._arguments)
+        self._stack.enter_context(self._feed.opened())
+        fingerprint = self._feed.survey(trainer)
+        if shards == self.n_jobs:
+            return fingerprint
+        # A fingerprint depends on how the items are dealt, and checkpoints hold that of `n_jobs` shards.
+        with (dealt := Mixed(*self._arguments, self.n_jobs, workers)).opened():
+            return dealt.survey(blank.trainer)
 
     def epoch(self, trainer: Trainer, title: str) -> Report:
-        shared, total = self._share(trainer), Report()
-        before = shared.traffic
-        if not trainer.passes:
-            # One worker goes first on a few items, so that all measure numeric features from the same origin.
-            first = window(enumerate(paired(self.X, self.y)))
-            pilot = Random(int(self.seed)).sample(first, min(PILOT, len(first)))
-            shared.update(_merged(shared.map(Replica.learn, [Shard(-1, pickled(pilot), False)], self._workers), False))
-        for shards, is_last in self.progress.track(self._rounds(self.shuffled(trainer)), title):
-            shared.update(gain := _merged(shared.map(Replica.learn, shards, self._workers), is_last))
-            total = total.plus(gain.report)
-        total.traffic = shared.traffic - before
-        return total
+        return self._feed.epoch(trainer, title)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        with pool(self.n_jobs) as self._workers:
+        with ExitStack() as self._stack:
             yield
-            if self._shared is not None:
-                self._shared.release(self._workers)
 
-    def _share(self, trainer: Trainer) -> Shared:
-        if self._shared is None or self._shared.value.trainer is not trainer:
-            self._shared = Shared(Replica(trainer, self.algorithm, self.seed))
-        return self._shared
+    @property
+    def _arguments(self) -> tuple[Any, Any, Any, Any, Any]:
+        return self.X, self.y, self.algorithm, self.seed, self.progress
 
-    def _rounds(self, pairs: Iterator[Numbered]) -> Iterable[tuple[list[Shard], bool]]:
-        """The shards of each round, and whether it is the last."""
-        if not isinstance(self.X, Side):
-            yield self._lasting, True
-            return
-        first, following = 0, window(pairs, self.n_jobs / 2)
-        while block := following:
-            following = window(pairs, self.n_jobs / 2)
-            yield self._dealt(block, first, lasting=False), not following
-            first += self.n_jobs
-
-    @cached_property
-    def _lasting(self) -> list[Shard]:
-        pairs = list(enumerate(paired(self.X, self.y)))
-        Random(int(self.seed)).shuffle(pairs)
-        return self._dealt(pairs, 0, lasting=True)
-
-    def _dealt(self, pairs: list[Any], first: int, lasting: bool) -> list[Shard]:
-        """Shards that take about equally long: items are dealt out in order of length."""
-        pairs.sort(key=lambda pair: length(pair[1][0]))
-        hands = [sorted(pairs[i :: self.n_jobs], key=lambda pair: pair[0]) for i in range(self.n_jobs)]
-        return [Shard(first + i, pickled(hand), lasting) for i, hand in enumerate(hands) if hand or not i]
+    def _shards(self, decisions_per_token: float) -> int:
+        tokens = 0
+        for x in self.X:
+            tokens += length(x)
+            if tokens * decisions_per_token >= DECISIONS * self.n_jobs**2:
+                return self.n_jobs
+        return max(1, math.isqrt(int(tokens * decisions_per_token / DECISIONS)))
 
 
-def _outline(trainer: Trainer) -> Outline:
-    return [(head.name, None if head.actions is None else list(head.actions)) for head in trainer.program.heads]
+Trial = tuple[int, int, float]
+"""The fingerprint of some items, and the decisions and the loss of training on them."""
 
 
-def _merged(rounds: list[Round], ends_pass: bool) -> Round:
-    """The shards' gains as one. They may have met new heads and actions, each in its own order."""
-    heads: dict[tuple[Any, bool], tuple[dict[str, Any], list[Changes]]] = {}
-    for gain in rounds:
-        for (name, actions), changes in zip(gain.outline, gain.changes, strict=True):
-            known, parts = heads.setdefault((name, actions is None), ({}, []))
-            indices = [known.setdefault(repr(action), (len(known), action))[0] for action in actions or ()]
-            parts.append(changes if indices == list(range(len(indices))) else renumbered(changes, indices))
-    outline = [
-        (name, None if chooses else [action for _, action in known.values()])
-        for (name, chooses), (known, _) in heads.items()
-    ]
-    report = reduce(Report.plus, [gain.report for gain in rounds])
-    return Round(outline, [mixed(parts) for _, parts in heads.values()], report, ends_pass)
+def _trial(blank: Replica, sample: list[Numbered]) -> Trial:
+    trainer = blank.trainer.copy()
+    items = list(trainer.surveyed(trainer.prepared(sample)))
+    # An audited survey reads the features in whatever form they come.
+    fingerprint = sum(survey(Graph(trainer.program, examples, item, True)) for item, examples in items)
+    report = trainer.practise(blank.algorithm, "trial", items, Shelf())
+    return fingerprint, report.decisions, report.loss
+
+
+def _agree(workers: Pool, blank: Replica, sample: list[Numbered], own: Trial) -> bool:
+    """Whether the workers run the same code as this process."""
+    shared = Shared(blank)
+    trials = shared.map(_trial, [sample] * workers.size, workers)
+    shared.release(workers)
+    return all(each[:2] == own[:2] and math.isclose(each[2], own[2], rel_tol=1e-3) for each in trials)
