@@ -13,6 +13,10 @@ Changes = dict[str, Any]
 SHARE_POWER = 0.75
 """At 1 the steps are averaged, which is timid, and at 0 they are added, which overshoots."""
 
+EVIDENCE_POWER = 3
+"""A mix of steps is less noisy than one, so a weight that many copies move keeps a higher rate. At 0 their squared
+gradients are added, and such weights learn far too slowly."""
+
 
 def mixed(changes: Sequence[Changes]) -> Changes:
     """Each weight moves as the copies moved it, and most like the copy that had the most evidence about it.
@@ -51,9 +55,10 @@ def _mixed_rows(parts: list[dict[str, Any]]) -> dict[str, Any]:
         steps, squares, changes = steps * ratios, squares * ratios**2, changes * ratios
     cells, places = _distinct(np.repeat(rows * limits.ACTIONS, counts) + actions)
     evidence = np.maximum(squares, 1e-12, dtype=float)
-    totals = np.bincount(places, evidence)
-    shares = (evidence / totals[places]) ** SHARE_POWER
-    entries = [np.bincount(places, shares * steps), totals, np.bincount(places, shares * changes)]
+    shares = evidence / np.bincount(places, evidence)[places]
+    pulls = shares**SHARE_POWER
+    terms = pulls * steps, shares**EVIDENCE_POWER * evidence, pulls * changes
+    entries = [np.bincount(places, each) for each in terms]
     mix["counts"] = np.bincount(cells // limits.ACTIONS, minlength=len(keys)).astype(np.uint16)
     return {**mix, "actions": (cells % limits.ACTIONS).astype(np.uint16), "entries": np.array(entries, np.float32)}
 
