@@ -20,6 +20,7 @@ from torch import nn
 
 from l2s.integrations.torch import Neural
 from l2s.integrations.torch.losses import flow
+from l2s.integrations.torch.optimising import Optimiser
 
 torch.set_num_threads(1)
 WORDS, TAGS = sorted({word for words in LEXICON.values() for word in words}), list(LEXICON)
@@ -207,6 +208,97 @@ def test_saving_and_resuming(optimizer, tmp_path):
         l2s.load(tmp_path / "model", flat)
     with pytest.raises(l2s.ModelFileError, match="another module"):
         l2s.load(tmp_path / "model", flat, learner=Neural(nn.Linear(1, 1)))
+
+
+class Keeping(nn.Linear):
+    def forward(self, vector):
+        self.kept = {"outputs": [super().forward(vector)]}
+        return self.kept["outputs"][0]
+
+
+class Counted(nn.Linear):
+    """Its extra state is of every kind, and sways its output."""
+
+    def __init__(self):
+        super().__init__(3, 3)
+        self.extra = {"calls": 0, "pair": ("tuple", torch.ones(1)), "array": np.arange(2), "raw": [b"ab", None]}
+
+    def forward(self, vector):
+        self.extra["calls"] += self.training
+        assert self.extra["pair"][0] == "tuple" and self.extra["raw"] == [b"ab", None]
+        return super().forward(vector) * self.extra["pair"][1] + self.extra["calls"] % 7 + self.extra["array"].max()
+
+    def get_extra_state(self):
+        return self.extra
+
+    def set_extra_state(self, state):
+        self.extra = state
+
+
+class Buffered(nn.Linear):
+    def __init__(self, convert):
+        super().__init__(3, 4)
+        self.register_buffer("mixer", convert(torch.eye(4) * torch.rand(4)))
+
+    def forward(self, vector):
+        return self.mixer.to_dense().abs() @ super().forward(vector)
+
+
+class Looked(nn.Embedding):
+    """Its gradients are sparse, and so is their momentum."""
+
+    def forward(self, vector):
+        return super().forward(vector.argmax())
+
+
+MODULES = {
+    "weight norm": lambda: nn.utils.weight_norm(nn.Linear(3, 3)),
+    "spectral norm": lambda: nn.utils.spectral_norm(nn.Linear(3, 3)),
+    "kept activation": partial(Keeping, 3, 3),
+    "extra state": Counted,
+    "coordinates": partial(Buffered, torch.Tensor.to_sparse),
+    "rows": partial(Buffered, torch.Tensor.to_sparse_csr),
+    "blocks": partial(Buffered, lambda dense: dense.to_sparse_bsc((2, 2))),
+    "complex": partial(Buffered, lambda dense: dense * 1j),
+    "sparse gradient": partial(Looked, 3, 3, sparse=True),
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("given", ["maker", "module"])
+@pytest.mark.parametrize("kind", MODULES)
+def test_any_module_is_trained_copied_and_saved(kind, given, tmp_path):
+    @l2s.task(prepare=lambda place, label: (torch.eye(3)[place], label), history=0)
+    def run(search, item):
+        search.loss((guess := search.predict(search.module(item[0]), oracle=item[1])) != item[1])
+        return guess
+
+    torch.manual_seed(0)
+    module, data = MODULES[kind] if given == "maker" else MODULES[kind](), ([0, 1, 2] * 4, list("abc") * 4)
+    learner = copy.deepcopy(Neural(module, partial(torch.optim.SGD, lr=0.01, momentum=0.5), batch_size=2))
+    model = l2s.Model(run, "dagger", 3, seed=1, learner=learner).fit(*data, dev=data)
+    content(model, tmp_path)
+    loaded = l2s.load(tmp_path / "model", run, learner=learner)
+    assert loaded.nbest(0, 3) == model.nbest(0, 3)
+    assert content(loaded.partial_fit(*data), tmp_path) == content(model.partial_fit(*data), tmp_path)
+
+
+@pytest.mark.parametrize("capturable, device", [(False, "cpu"), (True, "meta")])
+def test_the_count_of_steps_is_restored_where_the_optimiser_keeps_it(capturable, device):
+    optimiser = Optimiser(partial(torch.optim.Adam, capturable=capturable))
+    optimiser.restore(parameter := nn.Parameter(torch.ones(1, device="meta")), {"step": np.array(2.0)})
+    assert optimiser._states[parameter]["step"].device.type == device
+
+
+def test_only_the_learners_own_device_is_seeded(monkeypatch):
+    states, generator = {0: "first", 1: "second"}, torch.Generator
+    monkeypatch.setattr(torch, "Generator", lambda device: generator())
+    monkeypatch.setattr(torch.cuda, "get_rng_state", lambda device: states[device.index])
+    monkeypatch.setattr(torch.cuda, "set_rng_state", lambda state, device: states.update({device.index: state}))
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: states.update(dict.fromkeys(states, seed)))
+    seen = []
+    Neural(lambda: seen.append(dict(states)) or nn.Module(), device="cuda:1").start(None, 0)
+    assert seen[0][0] == "first" and isinstance(seen[0][1], torch.Tensor) and states == {0: "first", 1: "second"}
 
 
 OUTSIDE = nn.Linear(2, 2)

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from l2s.errors import L2SError
 from l2s.integrations.torch.losses import flow
-from l2s.integrations.torch.optimising import Optimiser, as_array
+from l2s.integrations.torch.optimising import Optimiser
+from l2s.integrations.torch.tensors import as_array
 
 Query = tuple[Any, Any, Any]
 """A decision, as `ExternalLearner` describes it."""

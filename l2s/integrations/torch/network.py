@@ -1,6 +1,5 @@
 """`Neural`: the user's module, its heads, and the mini-batches that train them."""
 
-import copy
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,8 @@ from torch import Tensor, nn
 
 from l2s.errors import L2SError, ModelFileError, TaskError
 from l2s.integrations.torch.head import Head
-from l2s.integrations.torch.optimising import Optimiser, as_array
+from l2s.integrations.torch.optimising import Optimiser
+from l2s.integrations.torch.tensors import copied, plain, restored
 from l2s.learners.backbone import Backbone, Settings
 from l2s.learners.external import ExternalLearner
 from l2s.learners.interface import Learner
@@ -49,13 +49,16 @@ class Neural(Settings):
     def __repr__(self) -> str:
         return f"Neural(batch_size={self.batch_size}, clip={self.clip})"
 
+    def __deepcopy__(self, memo: object) -> "Neural":
+        return self  # nothing changes it, and its module may be one that only `copied` can copy
+
     def start(self, setup: Any, seed: int, state: Any = None) -> "Network":
         with _seeded(f"{seed}", torch.device(self.device)):
             return Network(self, self._new_module(setup), state)
 
     def _new_module(self, setup: Any) -> nn.Module:
         if self.module is None or isinstance(self.module, nn.Module):
-            return nn.Module() if self.module is None else copy.deepcopy(self.module)
+            return nn.Module() if self.module is None else copied(self.module)
         parameters = inspect.signature(self.module).parameters.values()
         needs = any(each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
         if not isinstance(module := self.module(setup) if needs else self.module(), nn.Module):
@@ -100,20 +103,19 @@ class Network(Backbone):
 
     def frozen(self) -> "Network":
         # No parameter wants a gradient, so prediction needs no mode, and threads and suspended runs cannot upset one.
-        return Network(self._settings, copy.deepcopy(self.module).requires_grad_(False))
+        return Network(self._settings, copied(self.module).requires_grad_(False))
 
     def copy(self, learners: list[Learner]) -> tuple["Network", list[Learner]]:
-        twin = Network(self._settings, copy.deepcopy(self.module), self.state(resumable=True))
+        twin = Network(self._settings, copied(self.module), self.state(resumable=True))
         return twin, [twin.learner(None, learner.state(True)) for learner in learners]
 
     def state(self, resumable: bool) -> dict[str, Any]:
-        tensors = {name: as_array(each) for name, each in self.module.state_dict().items()}
         optimiser = {name: self._optimiser.state(each) for name, each in self.module.named_parameters() if resumable}
-        return {"module": tensors, "optimiser": optimiser}
+        return {"module": plain(self.module.state_dict()), "optimiser": optimiser}
 
     def _restore(self, state: dict[str, Any]) -> None:
         try:
-            self.module.load_state_dict({name: torch.tensor(each) for name, each in state["module"].items()})
+            self.module.load_state_dict(restored(state["module"]))
         except RuntimeError as error:
             raise ModelFileError(f"is a model of another module: {' '.join(str(error).split())}") from None
         for name, parameter in self.module.named_parameters():
@@ -161,7 +163,9 @@ def _seeded(seed: str, device: torch.device) -> Iterator[None]:
     devices = [] if device.type == "cpu" else [device]
     with torch.random.fork_rng(devices, device_type=device.type if devices else "cuda"):
         number = Random(seed).getrandbits(63)
-        (torch.manual_seed if devices else torch.default_generator.manual_seed)(number)
+        torch.default_generator.manual_seed(number)
+        for each in devices:  # `torch.manual_seed` would seed all the others too
+            getattr(torch, each.type).set_rng_state(torch.Generator(each).manual_seed(number).get_state(), each)
         yield
 
 

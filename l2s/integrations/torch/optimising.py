@@ -6,10 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-
-def as_array(tensor: Tensor) -> Any:
-    """A copy in numpy, which has no bfloat16."""
-    return tensor.detach().to("cpu", torch.float32 if tensor.dtype == torch.bfloat16 else None, copy=True).numpy()
+from l2s.integrations.torch.tensors import plain, restored
 
 
 def padded(tensor: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -43,12 +40,16 @@ class Optimiser:
         return larger
 
     def state(self, parameter: nn.Parameter) -> dict[str, Any]:
-        state = self._states.get(parameter, {})
-        return {name: as_array(each) if isinstance(each, Tensor) else each for name, each in state.items()}
+        return {name: plain(each) for name, each in self._states.get(parameter, {}).items()}
 
     def restore(self, parameter: nn.Parameter, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            if hasattr(value, "ndim"):
-                # Optimisers keep their count of steps on the CPU.
-                value = torch.tensor(value) if name == "step" else torch.tensor(value).to(parameter)
+        for name, value in restored(state).items():
+            if isinstance(value, Tensor):
+                value = value.to(self._counter_device(parameter)) if name == "step" else value.to(parameter)
             self._states.setdefault(parameter, {})[name] = value
+
+    def _counter_device(self, parameter: nn.Parameter) -> torch.device:
+        """An optimiser counts its steps on the CPU, unless it is fused or capturable."""
+        groups = [] if parameter.is_cpu else self._make([parameter]).param_groups
+        beside = any(group.get("fused") or group.get("capturable") for group in groups)
+        return parameter.device if beside else torch.device("cpu")
