@@ -315,3 +315,24 @@ def test_a_wrong_model_is_refused(tagger):
         pipeline("pos.l2s")
     with pytest.raises(l2s.L2SError, match="is another"):
         pipeline(tagger, task={"@misc": "test_own"})
+
+
+FORKING = """
+import signal, spacy, torch, l2s
+
+def prepare(words, tags):
+    signal.alarm(60)  # a process that hangs must not outlive the test
+    assert (torch.ones(500, 500) @ torch.ones(500, 500)).exp().sum() > 0
+    return l2s.features.words(words, tags)
+
+torch.set_num_threads(2)
+nlp = spacy.blank("en")
+task = l2s.task(l2s.tasks.pos.function, prepare=prepare)
+nlp.add_pipe("l2s", config={"sets": "tag"}).l2s_model = l2s.Model(task, "dagger").fit([["a", "b"]], [["A", "B"]])
+print(*(doc[1].tag_ for doc in nlp.pipe(["a b"] * 2, n_process=2, batch_size=1)), torch.get_num_threads())
+"""
+
+
+def test_processes_may_use_torch_after_their_parent_has():
+    pytest.importorskip("torch")
+    assert subprocess.check_output([sys.executable, "-c", FORKING]) == b"B B 2\n"

@@ -12,6 +12,7 @@ from l2s import tasks
 from l2s.decoding.decoder import require_width
 from l2s.errors import L2SError, ModelFileError, located
 from l2s.extras import needing
+from l2s.integrations.forks import guard_forks
 from l2s.integrations.spacy import fields
 from l2s.integrations.spacy.batch import Batch
 from l2s.loading import load
@@ -71,6 +72,7 @@ class Component:
         self._model: Model | None = None
         self._fields: tuple[fields.Fields, fields.Fields] = (), ()  # what that model reads and sets
         self._error_handler: ErrorHandler = raise_error
+        guard_forks()  # the model may be opened only in a process of `nlp.pipe`
 
     @property
     def l2s_model(self) -> Model:

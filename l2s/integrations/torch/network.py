@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from l2s.errors import L2SError, ModelFileError, TaskError
+from l2s.integrations.forks import guard_forks
 from l2s.integrations.torch.head import Head
 from l2s.integrations.torch.optimising import Optimiser
 from l2s.integrations.torch.tensors import copied, plain, restored
@@ -74,6 +75,7 @@ class Network(Backbone):
         self.module, self._optimiser = module.to(self._device).eval(), Optimiser(settings.optimizer)
         self._heads: list[Head] = []
         self._items, self._inspected = 0, False
+        guard_forks()
         if state is not None:
             self._restore(state)
 

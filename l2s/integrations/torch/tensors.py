@@ -36,7 +36,7 @@ def plain(value: Any) -> Any:
             return "coordinates", plain(whole.indices()), plain(whole.values()), list(value.shape)
         case Tensor() if value.layout != torch.strided:
             blocks = list(value.values().shape[1:3]) if value.layout in (torch.sparse_bsr, torch.sparse_bsc) else None
-            return "compressed", plain(value.to_sparse_coo()), str(value.layout).removeprefix("torch."), blocks
+            return "compressed", plain(value.to_sparse()), str(value.layout).removeprefix("torch."), blocks
         case Tensor() if value.is_complex():
             return "complex", plain(value.real), plain(value.imag)
         case Tensor():
