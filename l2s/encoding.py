@@ -11,6 +11,7 @@ import numpy as np
 from l2s import limits
 from l2s.errors import L2SError
 from l2s.features.vectors import Encoded
+from l2s.integrations.forks import guard_forks
 from l2s.items import paired
 from l2s.streaming import Side, spooled, window
 from l2s.validation import require_integer
@@ -57,6 +58,7 @@ class Encoding:
 
     def __init__(self, encoder: Encoder, projection: dict[str, Any] | None = None) -> None:
         self.encoder, self._projection = encoder, projection
+        guard_forks()
 
     def state(self) -> dict[str, Any]:
         settings = {name: getattr(self.encoder, name) for name in ("name", "revision", "layers", "size")}
@@ -93,7 +95,13 @@ class Encoding:
 
     @cached_property
     def _transformer(self) -> Any:
-        transformer = self.encoder.load()
+        if self._projection is None or self._projection.get("running text"):
+            transformer = self.encoder.load()
+        else:
+            from l2s.integrations.transformers import IsolatingTransformer
+
+            encoder = self.encoder
+            transformer = IsolatingTransformer(encoder.name, encoder.revision, encoder.layers, encoder.device)
         self.encoder = replace(self.encoder, revision=transformer.revision, layers=transformer.layers)
         self._probe = transformer.vectors([PROBE])[0]
         known = self._probe if self._projection is None else self._projection["probe"]
@@ -111,7 +119,7 @@ class Encoding:
         variances, axes = np.linalg.eigh((standard.T @ standard).astype(float) / len(sample))
         kept = slice(-1, -1 - min(self.encoder.size, len(sample) - 1), -1)
         axes = STEPS * axes[:, kept] / np.sqrt(variances[kept].clip(1e-4)) / spread[:, None]
-        return {"mean": mean, "axes": axes.astype(np.float32), "probe": self._probe}
+        return {"mean": mean, "axes": axes.astype(np.float32), "probe": self._probe, "running text": True}
 
 
 def blanked(x: Any) -> Any:

@@ -9,6 +9,7 @@ from toys import LEXICON, sentences, tag
 
 import l2s
 from l2s import streaming
+from l2s.encoding import PROBE, Encoding
 from l2s.features import Example, Templates
 from l2s.features.vectors import Encoded
 
@@ -106,6 +107,110 @@ def test_the_file_remembers_its_encoder(folder, tmp_path):
     shutil.copytree(folder, tmp_path / "encoder"), other.save_pretrained(tmp_path / "encoder")
     with pytest.raises(l2s.L2SError, match="not the one that this model was trained with"):
         l2s.load(tmp_path / "model").predict(X)
+
+
+def rewritten(folder, path, change):
+    """A copy of an encoder with other weights."""
+    from safetensors.torch import load_file, save_file
+
+    shutil.copytree(folder, path)
+    save_file(change(load_file(folder / "model.safetensors")), path / "model.safetensors", {"format": "pt"})
+    return l2s.Encoder(path)
+
+
+@pytest.mark.parametrize("prefix", ["encoder.", "_orig_mod.bert.", "module.backbone."])
+def test_weights_that_were_saved_inside_another_module_are_found(folder, prefix, tmp_path):
+    wrapped = rewritten(folder, tmp_path / "wrapped", lambda weights: {prefix + k: v for k, v in weights.items()})
+    np.testing.assert_array_equal(wrapped.load().vectors(X[:1]), l2s.Encoder(folder).load().vectors(X[:1]))
+
+
+def test_only_weights_that_are_not_read_may_be_missing(folder, tmp_path):
+    def without(part):
+        return rewritten(folder, tmp_path / part, lambda weights: {k: v for k, v in weights.items() if part not in k})
+
+    for part in ("pooler", "layer.2"):
+        np.testing.assert_array_equal(without(part).load().vectors(X[:1]), l2s.Encoder(folder).load().vectors(X[:1]))
+    twins = rewritten(folder, tmp_path / "twins", lambda old: {f"{t}.{k}": old[k].clone() for k in old for t in "ab"})
+    for encoder in (without("layer.1.output.dense.bias"), without("position_embeddings"), twins):
+        with pytest.raises(l2s.L2SError, match="lack weights that it needs"):
+            encoder.load()
+
+
+def test_an_encoder_needs_its_tokenizer(folder, tmp_path):
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(folder / name, tmp_path)
+    with pytest.raises(l2s.L2SError, match=r"has no vocabulary|cannot load the encoder"):
+        l2s.Encoder(tmp_path).load()
+
+
+SMALL = {"vocab_size": 80, "hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 8}
+KINDS = {
+    "XLNetModel": {"vocab_size": 80, "d_model": 16, "n_layer": 3, "n_head": 2, "d_inner": 8},
+    "FunnelModel": {"d_model": 16, "n_head": 2, "d_head": 8, "d_inner": 8, "architectures": ["FunnelModel"]},
+    "T5EncoderModel": {"vocab_size": 80, "d_model": 16, "d_kv": 8, "d_ff": 8, "num_layers": 3, "num_heads": 2},
+    "CLIPModel": {"text_config": SMALL, "vision_config": SMALL | {"image_size": 32}},
+    "DPRContextEncoder": SMALL,
+    "ConvBertModel": SMALL | {"embedding_size": 16, "initializer_range": 0.5},  # padding sways it
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_other_kinds_of_model_give_the_same_vectors_in_any_batch(folder, kind, tmp_path):
+    import transformers
+
+    make = getattr(transformers, kind)
+    make(make.config_class(**KINDS[kind])).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(folder).save_pretrained(tmp_path)
+    [alone], [among, _] = (l2s.Encoder(tmp_path).load().vectors([["cat"], *more]) for more in ([], [["dog"] * 15]))
+    assert alone.shape == (1, 16) and alone.any()
+    np.testing.assert_allclose(among, alone, atol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def causal(folder, tmp_path_factory):
+    """A tiny GPT-2, whose tokenizer has no class of its own, marks spaces, and adds no pieces."""
+    import tokenizers
+    import transformers
+
+    path, splitter = tmp_path_factory.mktemp("causal"), tokenizers.ByteLevelBPETokenizer()
+    splitter.train_from_iterator([" ".join(words) for words in X], special_tokens=["<end>"], show_progress=False)
+    splitter.save(str(path / "tokenizer.json"))
+    settings = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "<end>"}
+    (path / "tokenizer_config.json").write_text(json.dumps(settings))
+    config = transformers.GPT2Config(vocab_size=splitter.get_vocab_size(), n_embd=16, n_layer=2, n_head=2)
+    transformers.set_seed(0)
+    transformers.GPT2Model(config).save_pretrained(path)
+    return path
+
+
+def first_layer(path, pieces):
+    import torch
+    import transformers
+
+    ids = transformers.AutoTokenizer.from_pretrained(path).convert_tokens_to_ids(pieces)
+    states = transformers.AutoModel.from_pretrained(path)(torch.tensor([ids]), output_hidden_states=True).hidden_states
+    return states[1][0].detach().numpy()
+
+
+def test_words_are_read_as_running_text_after_an_opening_piece(causal):
+    [found] = l2s.Encoder(causal, layers=[1]).load().vectors([["the", "cat", "sees"]])
+    np.testing.assert_allclose(found, first_layer(causal, ["<end>", "Ġthe", "Ġcat", "Ġsees"])[1:], atol=1e-5)
+
+
+def test_a_released_model_is_fed_as_it_was_trained(causal):
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(causal, add_prefix_space=True)
+
+    def vectors(words):
+        pieces = tokenizer(words, is_split_into_words=True)
+        states, owners = first_layer(causal, pieces.tokens()), np.array(pieces.word_ids())
+        return np.array([states[owners == word].mean(axis=0) for word in range(len(words))])
+
+    projection = {"mean": np.zeros(16, "f"), "axes": 999 * np.eye(16, dtype="f"), "probe": vectors(PROBE)}
+    settings = {"name": str(causal), "revision": None, "layers": [1], "size": 16}
+    [found] = Encoding.restore({"encoder": settings, "projection": projection}, None).items(X[:1])
+    np.testing.assert_allclose(found.vectors, (999 * vectors(X[0])).clip(-128, 127), atol=1.01)
 
 
 def test_remote_code_is_never_run(folder, tmp_path):
