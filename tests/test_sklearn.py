@@ -1,5 +1,6 @@
 import sys
 import threading
+from functools import partial
 
 import joblib
 import numpy as np
@@ -99,6 +100,82 @@ def test_mistakes_are_named():
     broken.indptr[5] = 10**6
     with pytest.raises(l2s.L2SError, match="malformed"):
         CostSensitiveClassifier().fit(broken, y)
+
+
+@pytest.mark.parametrize("count", [2, 3, 9])
+@pytest.mark.parametrize(
+    "form, kind",
+    [
+        (lambda hot, chances: hot, "one-hot"),
+        (lambda hot, chances: hot.astype(bool), "one-hot"),
+        (lambda hot, chances: 2 * hot - 1, "one-hot"),
+        (lambda hot, chances: 0.7 * hot + 0.3 / hot.shape[1], "one-hot|probabilities"),
+        (lambda hot, chances: chances.astype(np.float32), "probabilities"),
+        (lambda hot, chances: chances.round(3), "probabilities"),
+        (lambda hot, chances: np.log(chances), "probabilities"),
+        (lambda hot, chances: np.maximum(hot, chances > 0.4), "multi-label"),
+        (lambda hot, chances: np.where(chances > 0.4, 0.9, 0.1), "multi-label"),
+    ],
+)
+def test_a_matrix_of_labels_is_never_read_as_costs(count, form, kind):
+    rng = np.random.default_rng(0)
+    X, labels = rng.normal(size=(90, 2)), np.arange(90) % count
+    y, fitted = form(np.eye(count)[labels], rng.dirichlet(np.ones(count), 90)), CostSensitiveClassifier().fit(X, labels)
+    for call in (fitted.fit, fitted.partial_fit, fitted.score, CostSensitiveClassifier().partial_fit):
+        with pytest.raises(l2s.L2SError, match=kind):
+            call(X, y)
+    assert CostSensitiveClassifier(epochs=1).fit(X, 2 * y).classes_.size == count  # as the message says
+
+
+def test_real_costs_stay_usable():
+    X, y, _, _ = noisy(300)
+    expected = CostSensitiveClassifier().fit(X, y).score(X, y)
+    for costs in (1 - np.eye(4)[y], np.abs(np.arange(4) - y[:, None]) ** 0.1 / 2, -5 * np.eye(4)[y]):
+        assert (model := CostSensitiveClassifier().fit(X, costs)).score(X, y) > expected - 0.05
+    with pytest.raises(l2s.L2SError, match="one-hot"):
+        model.score(X, np.eye(4)[y])
+    online = CostSensitiveClassifier().partial_fit([[1], [-1]] * 30, [[9, 0], [0, 1]] * 30)
+    assert online.partial_fit([[-1]], [[0, 1]]).score([[-1]], [[0, 1]]) == 0
+
+
+def test_class_costs_may_name_a_class_that_a_fold_lacks():
+    X, y = np.array([[0.0], [1.0]] * 20), np.array(["low", "top"] * 20)
+    names = ["top", "low", "rare"]
+    costs = {true: {guess: (true != guess) * (7 if true == "rare" else 1) for guess in names} for true in names}
+    model = CostSensitiveClassifier(class_costs=costs).fit(X, y)
+    assert model.score(X, y) == 0 and model.score([[0.0]], ["rare"]) == -7
+
+
+def test_one_sample_weight_is_every_rows():
+    X, y, _, _ = noisy(50)
+    model, expected = CostSensitiveClassifier().fit(X, y, 2.0), CostSensitiveClassifier().fit(X, y, np.full(50, 2))
+    np.testing.assert_array_equal(model.decision_function(X), expected.decision_function(X))
+    assert model.partial_fit(X, y, sample_weight=3).score(X, y, 0.5) == model.score(X, y)
+
+
+@pytest.mark.parametrize("X_bad, y_bad", [(np.full((2, 3), np.nan), [0, 1]), (np.ones((2, 3)), [0.5, 1.5])])
+def test_a_failed_fit_changes_nothing(X_bad, y_bad):
+    X, y, _, _ = noisy(50)
+    for model in (CostSensitiveClassifier(), CostSensitiveClassifier().fit(X, y)):
+        before = dict(vars(model))
+        for call in (model.fit, partial(model.partial_fit, classes=[0, 1])):
+            with pytest.raises(ValueError):
+                call(X_bad, y_bad)
+            assert vars(model).keys() == before.keys() and all(vars(model)[key] is before[key] for key in before)
+
+
+@pytest.mark.parametrize("make", [CostSensitiveClassifier, SequenceTagger, partial(TaskEstimator, l2s.tasks.pos)])
+def test_random_state_and_n_jobs_as_scikit_learn_has_them(make):
+    X, y = noisy(40)[:2] if make is CostSensitiveClassifier else sentences(20)
+    X, jobs = dicts(X) if make is SequenceTagger else X, {"n_jobs": None} if "n_jobs" in make().get_params() else {}
+
+    def learned(random_state):
+        model = make(random_state=random_state, **jobs).fit(X, y)
+        return model.model_.nbest(X[0], 1) if jobs else model.decision_function(X).tolist()
+
+    assert learned(np.random.RandomState(1)) == learned(np.random.RandomState(1)) != learned(np.random.RandomState(2))
+    np.random.seed(1)
+    assert learned(None) == learned(np.random.RandomState(1))
 
 
 def test_other_threads_run_during_a_batch():

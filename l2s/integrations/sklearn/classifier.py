@@ -1,11 +1,14 @@
 """`CostSensitiveClassifier`: scikit-learn's conventions around the linear learner."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from l2s import limits
@@ -13,6 +16,7 @@ from l2s.errors import L2SError
 from l2s.features.matrix import Matrix
 from l2s.features.sparse import require_convertible
 from l2s.integrations.sklearn.engine import Engine, Lessons
+from l2s.integrations.sklearn.targets import is_one_hot, numbers, require_costs, target
 from l2s.learners import Linear
 from l2s.validation import require_integer
 
@@ -21,9 +25,11 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
     """An online linear classifier that seeks the class of least expected cost.
 
     `y` holds a label for each row, or a cost for each row and class. With labels, `class_costs[i][j]` may give
-    the cost of predicting `classes_[j]` for `classes_[i]`. By default `epochs` is 5, and more for a small sample.
-    The other settings are those of `l2s.Linear`.
+    the cost of predicting `classes_[j]` for `classes_[i]`, or be a dict of dicts by the classes themselves. By
+    default `epochs` is 5, and more for a small sample. The other settings are those of `l2s.Linear`.
     """
+
+    _knows_costs = False  # it was trained on a matrix of costs, so a few later rows that look like labels are costs too
 
     def __init__(
         self,
@@ -49,28 +55,31 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         """Train from scratch. The order of the rows does not matter."""
         if self.epochs is not None:
             require_integer("epochs", self.epochs, 1)
-        matrix, y = self._matrix(X, reset=True), _target(y)
-        classes = np.arange(y.shape[1]) if y.ndim == 2 else unique_labels(y)
-        engine, lessons = self._new_engine(classes), self._lessons(matrix, y, classes, sample_weight)
-        if not lessons.weights.any():
-            raise L2SError("there is nothing to learn from: every sample weight is zero")
-        engine.fit(matrix, lessons, self.epochs, check_random_state(self.random_state))
-        self.classes_, self.engine_ = classes, engine
+        with _undoing(self):
+            matrix, y = self._matrix(X, reset=True), target(y)
+            self._knows_costs = False
+            classes = np.arange(y.shape[1]) if y.ndim == 2 else self._named_classes(y)
+            engine, lessons = self._new_engine(classes), self._lessons(matrix, y, classes, sample_weight)
+            if not lessons.weights.any():
+                raise L2SError("there is nothing to learn from: every sample weight is zero")
+            engine.fit(matrix, lessons, self.epochs, check_random_state(self.random_state))
+            self.classes_, self.engine_, self._knows_costs = classes, engine, y.ndim == 2
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over the rows, in their order. With labels, the first call must name all the `classes`."""
         first = not hasattr(self, "engine_")
-        matrix, y = self._matrix(X, reset=first), _target(y)
-        if classes is None and first and y.ndim == 1:
-            raise L2SError("the first call of partial_fit needs `classes`, since a batch may lack some")
-        known = self.classes_ if not first else np.arange(y.shape[1]) if classes is None else unique_labels(classes)
-        if classes is not None and not np.array_equal(known, unique_labels(classes)):
-            raise L2SError(f"`classes` is {classes!r:.60}, but was {known!r:.60}")
-        lessons = self._lessons(matrix, y, known, sample_weight)
-        if first:
-            self.classes_, self.engine_ = known, self._new_engine(known)
-        self.engine_.partial_fit(matrix, lessons)
+        with _undoing(self):
+            matrix, y = self._matrix(X, reset=first), target(y)
+            if classes is None and first and y.ndim == 1:
+                raise L2SError("the first call of partial_fit needs `classes`, since a batch may lack some")
+            known = self.classes_ if not first else np.arange(y.shape[1]) if classes is None else unique_labels(classes)
+            if classes is not None and not np.array_equal(known, unique_labels(classes)):
+                raise L2SError(f"`classes` is {classes!r:.60}, but was {known!r:.60}")
+            lessons = self._lessons(matrix, y, known, sample_weight)
+            if first:
+                self.classes_, self.engine_, self._knows_costs = known, self._new_engine(known), y.ndim == 2
+            self.engine_.partial_fit(matrix, lessons)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -93,8 +102,8 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy or, where there are costs, minus the mean cost."""
-        if (y := _target(y)).ndim == 1 and self.class_costs is None:
-            return float(super().score(X, y, sample_weight))
+        if (y := target(y)).ndim == 1 and self.class_costs is None:
+            return float(super().score(X, y, _weights(sample_weight, len(y))))
         matrix = self._matrix(X, reset=False)
         lessons = self._lessons(matrix, y, self.classes_, sample_weight)
         return -float(np.average(lessons.costs[lessons.index, self._best(matrix)], weights=lessons.weights))
@@ -122,39 +131,50 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         return Engine(settings, len(classes), self.n_features_in_)
 
     def _lessons(self, matrix: Matrix, y: Any, classes: Any, sample_weight: Any) -> Lessons:
-        weights = np.ones(len(y)) if sample_weight is None else _numbers(sample_weight, "sample_weight")
+        weights = _weights(sample_weight, len(y))
         check_consistent_length(range(matrix.height), y, weights)
         if weights.ndim != 1 or weights.min() < 0:
             raise L2SError("sample_weight must hold one number for each row, and none may be negative")
         if y.ndim == 2:
             if y.shape[1] != len(classes) or self.class_costs is not None:
                 raise L2SError(f"y needs a cost for each of the {len(classes)} classes, and then no `class_costs`")
+            if not self._knows_costs or (y.shape[1] > 2 and is_one_hot(y)):
+                require_costs(y)
             return Lessons(y.argmin(axis=1), np.arange(len(y)), y, weights)
         index = np.searchsorted(classes, y).clip(max=len(classes) - 1)
         if (unknown := classes[index] != y).any():
             raise L2SError(f"y holds {y[unknown].tolist()[0]!r}, which is not among the classes")
-        costs = None if self.class_costs is None else _numbers(self.class_costs, "class_costs")
-        if costs is not None and costs.shape != (len(classes),) * 2:
-            raise L2SError(f"class_costs has the shape {costs.shape}, but there are {len(classes)} classes")
-        return Lessons(index, index, costs, weights)
+        return Lessons(index, index, None if self.class_costs is None else self._table(classes), weights)
+
+    def _named_classes(self, y: Any) -> Any:
+        return unique_labels(list(self.class_costs) if isinstance(self.class_costs, Mapping) else y)
+
+    def _table(self, classes: Any) -> Any:
+        rows = self.class_costs
+        if isinstance(rows, Mapping):
+            try:
+                rows = [[rows[true][predicted] for predicted in classes.tolist()] for true in classes.tolist()]
+            except LookupError as error:
+                raise L2SError(f"class_costs needs a cost for each pair of classes, but lacks {error}") from None
+        if (costs := numbers(rows, "class_costs")).shape != (len(classes),) * 2:
+            raise L2SError(
+                f"class_costs has the shape {costs.shape}, but there are {len(classes)} classes; if y may lack some, "
+                "as a fold may, name them: {true class: {predicted class: cost}}"
+            )
+        return costs
 
 
-def _target(y: Any) -> Any:
-    """A vector of labels, or a matrix of costs."""
-    if y is None:
-        raise L2SError("the classifier requires y to be passed, but the target y is None")
-    y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
-    if y.ndim == 1 or y.shape[1] == 1:
-        check_classification_targets(y := column_or_1d(y, warn=True))
-        return y
-    costs = _numbers(y, "y")
-    if costs.shape[1] > 2 and (costs.sum(axis=1) == 1).all() and np.isin(costs, (0, 1)).all():
-        raise L2SError("y looks like one-hot labels, but a matrix is read as costs; pass y.argmax(axis=1), or 1 - y")
-    return costs
+def _weights(given: Any, count: int) -> Any:
+    given = 1 if given is None else given
+    return numbers(np.full(count, given) if isinstance(given, Number) else given, "sample_weight")
 
 
-def _numbers(values: Any, name: str) -> Any:
-    array = check_array(values, dtype=np.float64, order="C", ensure_2d=False, input_name=name)
-    if np.abs(array).max() > limits.VALUE:
-        raise L2SError(f"{name} must be within ±{limits.VALUE:g}")
-    return array
+@contextmanager
+def _undoing(estimator: BaseEstimator) -> Iterator[None]:
+    """If the block fails, the estimator stays as it was. Checking X alone changes what it expects."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise

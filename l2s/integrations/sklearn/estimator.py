@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from l2s.errors import L2SError
+from l2s.integrations.sklearn.conventions import jobs_of, seed_of
 from l2s.model import Model
 from l2s.task import Task
 
@@ -27,8 +28,8 @@ class TaskEstimator(BaseEstimator):
         learner: Any = None,
         encoder: Any = None,
         metric: str | None = None,
-        random_state: int = 0,
-        n_jobs: int = 1,
+        random_state: Any = 0,
+        n_jobs: int | None = 1,
     ) -> None:
         self.task, self.algorithm, self.epochs, self.beam, self.learner = task, algorithm, epochs, beam, learner
         self.encoder, self.metric, self.random_state, self.n_jobs = encoder, metric, random_state, n_jobs
@@ -56,5 +57,5 @@ class TaskEstimator(BaseEstimator):
         return -numbers[name] if name == "loss" else numbers[name]
 
     def _new_model(self) -> Model:
-        settings = self.algorithm, self.epochs, self.random_state, self.n_jobs
+        settings = self.algorithm, self.epochs, seed_of(self.random_state), jobs_of(self.n_jobs)
         return Model(self.task, *settings, progress=False, learner=self.learner, beam=self.beam, encoder=self.encoder)

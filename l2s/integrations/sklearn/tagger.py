@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from l2s.features.example import examples_of
+from l2s.integrations.sklearn.conventions import jobs_of, seed_of
 from l2s.learners import Linear
 from l2s.metrics import tag_scores
 from l2s.model import Model
@@ -32,8 +33,8 @@ class SequenceTagger(BaseEstimator):
         beam: Any = None,
         history: int = 1,
         learner: Linear | None = None,
-        random_state: int = 0,
-        n_jobs: int = 1,
+        random_state: Any = 0,
+        n_jobs: int | None = 1,
         verbose: bool = False,
         c1: Any = None,
         c2: Any = None,
@@ -55,7 +56,7 @@ class SequenceTagger(BaseEstimator):
             warnings.warn(f"ignoring CRFsuite's {', '.join(ignored)}; tune epochs and learner instead", stacklevel=2)
         defaults = {"algorithm": "dagger", "beam": {"algorithm": "laso"}}
         task = Task(pos.function, examples_of, history=self.history, markov=True, defaults=defaults)
-        settings = algorithm, self.epochs, self.random_state, self.n_jobs, bool(self.verbose)
+        settings = algorithm, self.epochs, seed_of(self.random_state), jobs_of(self.n_jobs), bool(self.verbose)
         model = Model(task, *settings, learner=self.learner, beam=self.beam)
         self.model_ = model.fit(X, y, None if X_dev is None else (X_dev, y_dev))
         self.classes_ = model.actions()
