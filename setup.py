@@ -1,10 +1,12 @@
 """Builds the Cython modules. All other settings are in pyproject.toml."""
 
+import copy
 import os
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 CHECKED = bool(os.environ.get("L2S_CHECKED"))  # restores the bounds checks, for debugging
 C_SOURCES = {
@@ -26,7 +28,17 @@ def extension(path: Path) -> Extension:
     return Extension(name, sources, include_dirs=["csrc"], depends=headers, extra_compile_args=FLAGS)
 
 
+class Build(build_ext):
+    """Each module has its own folder of object files, since two that are built at once may share a C source."""
+
+    def build_extension(self, ext: Extension) -> None:
+        own = copy.copy(self)
+        own.build_temp = os.path.join(self.build_temp, ext.name)
+        build_ext.build_extension(own, ext)
+
+
 setup(
+    cmdclass={"build_ext": Build},
     ext_modules=cythonize(
         [extension(path) for path in [*sorted(Path("l2s").rglob("*.pyx")), *COMPILED_TASKS]],
         build_dir="build",
