@@ -7,9 +7,9 @@ from functools import partial
 
 import joblib
 from common import command, corpus, describe_machine, example, process, race, table, tagged, timed
-from joblib.externals.loky import get_reusable_executor
 
 import l2s
+from l2s import processes
 
 STREAMING = """
 import sys, l2s
@@ -26,7 +26,7 @@ l2s.Model(l2s.tasks.pos).fit(Source(lambda each: each.words), Source(lambda each
 
 
 def fit(X, y, n_jobs):
-    get_reusable_executor().shutdown()  # starting the workers is part of the time
+    processes._kept.clear()  # starting the workers is part of the time
     return timed(lambda: l2s.Model(example("tagger").tag, n_jobs=n_jobs, progress=False).fit(X, y))
 
 
@@ -34,7 +34,7 @@ def shards():
     (X, y), (X_test, y_test), rows = tagged("ud-ewt", "train"), tagged("ud-ewt", "test"), []
     runs = dict(zip((1, 2), race(partial(fit, X, y, 1), partial(fit, X, y, 2), repeats=2), strict=True))
     with joblib.parallel_config(backend="sequential"):  # the model is the same on any backend
-        runs |= {count: (None, fit(X, y, count)[1]) for count in (8, 32)}
+        runs[32] = None, fit(X, y, 32)[1]
     for count, (seconds, model) in runs.items():
         model.n_jobs = 1
         accuracy = l2s.metrics.tag_scores(y_test, model.predict(X_test))["accuracy"]
