@@ -12,7 +12,7 @@ from l2s.search import audit
 from l2s.search.graph import Graph
 from l2s.search.search import Program
 from l2s.training.trainer import Trainer
-from l2s.workers import Shared, pool, warn_of_other_code
+from l2s.workers import Shared, copied, pool, warn_of_other_code
 
 LEAST_SHARE = 32
 """Items for each worker. Fewer are not worth the trip."""
@@ -58,7 +58,7 @@ class Predictor:
     def path_scores(self, X: list[Any]) -> list[float]:
         """The score of each item's greedy path, which changes with any of its features."""
         examples, setup, decoder = self.trainer.task.examples, self.trainer.setup, Decoder(1, normalised=False)
-        graphs = (Graph(self.program, examples(x, None, setup, item), item) for item, x in enumerate(X))
+        graphs = (Graph(self.program, examples(x, None, setup, item), item) for item, x in enumerate(copied(X)))
         return [next(decoder.paths(graph))[0] for graph in graphs]
 
     def graph(self, x: Any, item: int = 0) -> Graph:

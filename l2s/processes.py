@@ -29,9 +29,11 @@ IDLE = 300  # seconds after which a worker with no job ends
 _START = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-channel, parent, *sys.path[:] = sys.argv[1:]
+from multiprocessing.connection import Connection
+channel = Connection(int(sys.argv[1]))
+parent, sys.path[:], sys.argv[:] = channel.recv()
 from l2s.processes import serve
-serve(int(channel), int(parent))
+serve(channel, parent)
 """
 
 
@@ -45,16 +47,17 @@ class Worker:
     def __init__(self, threads: int) -> None:
         self.channel, theirs = Pipe()
         limits = dict.fromkeys(joblib.parallel.ParallelBackendBase.MAX_NUM_THREADS_VARS, str(threads))
-        command = [sys.executable, "-uc", _START, *map(str, [theirs.fileno(), os.getpid(), *sys.path])]
+        command = [sys.executable, "-Puc", _START, str(theirs.fileno())]
         with theirs:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=limits | dict(os.environ)
             )
         self.end = weakref.finalize(self, _end, self.process, os.getpid())
+        self.send((os.getpid(), sys.path, sys.argv))
 
-    def send(self, call: Callable[[], Any]) -> None:
+    def send(self, message: Any) -> None:
         with suppress(ConnectionError):  # a death shows in `receive`
-            self.channel.send(call)
+            self.channel.send(message)
 
     def receive(self) -> Any:
         try:
@@ -151,9 +154,8 @@ def _end(process: "subprocess.Popen[bytes]", parent: int) -> None:
 
 
 # The rest runs in a worker.
-def serve(descriptor: int, parent: int) -> None:
+def serve(channel: Connection, parent: int) -> None:
     threading.Thread(target=_follow, args=[parent], daemon=True).start()
-    channel: Connection = Connection(descriptor)
     with suppress(EOFError, OSError):
         while channel.poll(IDLE):
             channel.send(_answer(channel.recv()))

@@ -155,6 +155,11 @@ def pickled(value: Any) -> bytes:
         raise L2SError(f"workers need a task, items and outputs that pickle, but: {error}; use n_jobs=1") from error
 
 
+def copied(items: Any) -> Any:
+    """Items as a worker gets them, for a `prepare` that may change what it is given."""
+    return pickle.loads(pickled(items))
+
+
 # The rest runs in a worker.
 _copies: dict[str, tuple[int, Any]] = {}
 _lock = threading.Lock()

@@ -131,7 +131,8 @@ def test_real_costs_stay_usable():
     X, y, _, _ = noisy(300)
     expected = CostSensitiveClassifier().fit(X, y).score(X, y)
     for costs in (1 - np.eye(4)[y], np.abs(np.arange(4) - y[:, None]) ** 0.1 / 2, -5 * np.eye(4)[y]):
-        assert (model := CostSensitiveClassifier().fit(X, costs)).score(X, y) > expected - 0.05
+        model = CostSensitiveClassifier().fit(X, costs)
+        assert model.score(X, y) > expected - 0.05
     with pytest.raises(l2s.L2SError, match="one-hot"):
         model.score(X, np.eye(4)[y])
     online = CostSensitiveClassifier().partial_fit([[1], [-1]] * 30, [[9, 0], [0, 1]] * 30)

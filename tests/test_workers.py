@@ -125,6 +125,27 @@ def test_a_small_corpus_gives_the_model_of_one_worker(n_jobs, tmp_path, monkeypa
     assert saved(l2s.Model(tag, "dagger", n_jobs=n_jobs).fit(X, y), tmp_path) == expected
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_prepare_may_change_its_item_and_an_item_may_have_no_decision():
+    def prepare(x, labels):
+        assert x.pop() == "end"
+        return words(x, labels)
+
+    def items():
+        return [[*x, "end"] for x in [[], *X]]
+
+    assert l2s.Model(replace(tag, prepare=prepare), "dagger", n_jobs=2).fit(items(), [[], *y]).predict(items())[1:] == y
+
+
+def test_a_learner_may_be_taught_by_one_item_alone():
+    @l2s.task(history=0)
+    def run(search, item):
+        if search.predict([str(item)], oracle=item % 2) != item % 2 or item == 999:
+            return search.predict(["odd"], oracle="last" if item == 999 else None, learner="rare")
+
+    assert l2s.Model(run, l2s.DAgger(0), 1, n_jobs=2).fit(range(1000)).actions("rare") == ["last"]
+
+
 @pytest.mark.parametrize("count, n_jobs, shards", [(39, 8, 0), (40, 8, 2), (159, 8, 3), (160, 8, 4), (160, 2, 2)])
 def test_the_shards_grow_with_the_root_of_the_decisions(count, n_jobs, shards, monkeypatch):
     monkeypatch.setattr(sharding, "DECISIONS", 250)

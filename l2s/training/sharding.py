@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -10,12 +10,13 @@ from typing import Any
 from l2s.algorithms.base import Shelf
 from l2s.items import paired
 from l2s.search.graph import Graph
+from l2s.search.policies import NoActions
 from l2s.search.walks import survey
 from l2s.streaming import Numbered, Side, length, window
 from l2s.training.feeds import Feed, Held, Streamed
 from l2s.training.rounds import Mixed, Replica
 from l2s.training.trainer import Report, Trainer
-from l2s.workers import Pool, Shared, pool, warn_of_other_code
+from l2s.workers import Pool, Shared, copied, pool, warn_of_other_code
 
 SAMPLE = 32  # items
 
@@ -75,10 +76,13 @@ Trial = tuple[int, int, float]
 
 def _trial(blank: Replica, sample: list[Numbered]) -> Trial:
     trainer = blank.trainer.copy()
-    items = list(trainer.surveyed(trainer.prepared(sample)))
+    items = list(trainer.surveyed(trainer.prepared(copied(sample))))
     # An audited survey reads the features in whatever form they come.
     fingerprint = sum(survey(Graph(trainer.program, examples, item, True)) for item, examples in items)
-    report = trainer.practise(blank.algorithm, "trial", items, Shelf())
+    report = Report()
+    for item in items:
+        with suppress(NoActions):  # of a learner that only other items teach
+            report = report.plus(trainer.practise(blank.algorithm, f"trial {item[0]}", [item], Shelf()))
     return fingerprint, report.decisions, report.loss
 
 
