@@ -4,6 +4,7 @@ joblib's own pools do not suit workers that hold a shard: they give a job to any
 modules that have since been reloaded, and outlive a parent that is killed.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -156,6 +157,7 @@ def _end(process: "subprocess.Popen[bytes]", parent: int) -> None:
 # The rest runs in a worker.
 def serve(channel: Connection, parent: int) -> None:
     threading.Thread(target=_follow, args=[parent], daemon=True).start()
+    gc.set_threshold(50_000)  # a shard is many objects, and few of them are in cycles
     with suppress(EOFError, OSError):
         while channel.poll(IDLE):
             channel.send(_answer(channel.recv()))
