@@ -59,8 +59,20 @@ INLINE void add_rows(const l2s_table *table, l2s_features features, float lag, f
     }
 }
 
+INLINE float relative(float value, float unit) {
+    return value > unit ? 1 : value < -unit ? -1 : value / unit;
+}
+
+/* A sharp threshold on a number needs weights far larger than AdaGrad's steps ever add up to. So among numeric
+ * features a weight's step grows with the weight, up to this size. */
+enum { GROWTH = 2, LARGEST_GROWING = 1000 };
+
+INLINE float capped(float weight) {
+    return fabsf(weight) < LARGEST_GROWING ? fabsf(weight) : LARGEST_GROWING;
+}
+
 INLINE int step(l2s_table *table, l2s_features features, const float *gradient, uint32_t mask,
-                float rate, float damping, float clock) {
+                float rate, float damping, float clock, float fresh) {
     if (l2s_table_reserve(table, features.size)) return -1;
     if (features.values && l2s_table_add_scales(table)) return -1;
     l2s_table_expect(table, features.keys, features.size);
@@ -71,7 +83,10 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
         for (uint32_t rest = mask; rest; rest &= rest - 1)
             l2s_prefetch(&table->state[2 * l2s_block_of(table, slot, __builtin_ctz(rest)) * L2S_LANES]);
         float value = 1;
-        if (features.values) value = features.values[i] / l2s_observe_scale(table, slot, fabsf(features.values[i]));
+        if (features.values) {
+            l2s_observe_scale(table, slot, fabsf(features.values[i]));
+            value = relative(features.values[i], l2s_step_unit(&table->scales[slot - table->slots]));
+        }
         norm += value * value;
     }
     /* The more features share a step, the less each should move. */
@@ -79,8 +94,8 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
     block *weights = (block *)table->weights, *state = (block *)table->state;
     for (size_t i = 0; i < features.size; i++) {
         const l2s_slot *slot = l2s_table_find(table, features.keys[i]);
-        float scale = features.values ? table->scales[slot - table->slots] : 1;
-        float value = features.values ? features.values[i] / scale : 1, pace = rate / scale;
+        float scale = features.values ? l2s_step_unit(&table->scales[slot - table->slots]) : 1;
+        float value = features.values ? relative(features.values[i], scale) : 1, pace = rate / scale;
         for (uint32_t rest = mask; rest; rest &= rest - 1) {
             const block *slopes = (const block *)gradient + __builtin_ctz(rest) * table->span;
             size_t at = l2s_block_of(table, slot, __builtin_ctz(rest));
@@ -88,7 +103,11 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
                 block slope = slopes[b] * value, root = (state[2 * at] += slope * slope) + damping;
                 for (int lane = 0; lane < L2S_LANES; lane++) root[lane] = sqrtf(root[lane]);
                 block change = -pace * slope / root;
+                if (features.values)
+                    for (int lane = 0; lane < L2S_LANES; lane++)
+                        change[lane] *= 1 + GROWTH * capped(weights[at][lane] * scale);
                 weights[at] += change;
+                if (fresh != 0) change *= state[2 * at] / (state[2 * at] + fresh);
                 state[2 * at + 1] += clock * change;
             }
         }
@@ -138,8 +157,8 @@ INLINE int add_columns(const l2s_matrix *matrix, size_t row, const int *places, 
         add_rows(t, f, lag, scores, lanes);                                                            \
     }                                                                                                  \
     target static int step_##name(l2s_table *t, l2s_features f, const float *gradient, uint32_t mask,  \
-                                  float rate, float damping, float clock) {                            \
-        return step(t, f, gradient, mask, rate, damping, clock);                                       \
+                                  float rate, float damping, float clock, float fresh) {               \
+        return step(t, f, gradient, mask, rate, damping, clock, fresh);                                \
     }                                                                                                  \
     target static int add_columns_##name(const l2s_matrix *m, size_t row, const int *places,           \
                                          const float *weights, float *scores, size_t lanes) {          \

@@ -31,10 +31,11 @@ typedef struct {
     void (*add_rows)(const l2s_table *table, l2s_features features, float lag, float *scores, size_t lanes);
 
     /* One AdaGrad step against `gradient`, which is zero outside the segments in `mask`.
-     * Each value counts relative to the largest that its feature has had, so units do not matter.
+     * Each value counts relative to its feature's scale, so units do not matter, and an outlier counts as 1.
+     * While a weight's summed squares are well under `fresh`, its steps count in the average at once.
      * The table must have its state. Gives -1 when memory runs out. */
     int (*step)(l2s_table *table, l2s_features features, const float *gradient, uint32_t mask,
-                float rate, float damping, float clock);
+                float rate, float damping, float clock, float fresh);
 
     /* scores[a] += sum over the entries of one row of value * weights[places[column]][a], for `lanes` actions.
      * It has the next rows' weights loading meanwhile. Gives -1 if a column is out of range. */

@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,39 +28,79 @@ void l2s_table_free(l2s_table *table) {
     free(table->scales);
     free(table->weights);
     free(table->state);
+    free(table->evidence);
     *table = (l2s_table){0};
 }
 
+static int count_weights(const l2s_table *table, const l2s_slot *slot) {
+    int count = 0;
+    for (size_t i = (size_t)slot->offset * L2S_LANES; i < l2s_end_of(table, slot) * L2S_LANES; i++)
+        count += table->weights[i] != 0;
+    return count;
+}
+
+static void subtract_lag(float *weights, const l2s_table *table, float lag) {
+    for (size_t block = 0; block < table->used; block++)
+        for (int lane = 0; lane < L2S_LANES; lane++)
+            weights[block * L2S_LANES + lane] -= lag * table->state[(2 * block + 1) * L2S_LANES + lane];
+}
+
 int l2s_table_copy(l2s_table *copy, const l2s_table *table, int with_state, float lag) {
-    size_t slots = table->capacity * sizeof(l2s_slot), scales = table->capacity * sizeof(float);
+    size_t slots = table->capacity * sizeof(l2s_slot), scales = table->capacity * sizeof(l2s_scale);
     size_t weights = table->used * BLOCK;
     *copy = *table;
     copy->room = table->used;
-    copy->scales = copy->state = NULL;
+    copy->scales = NULL, copy->state = NULL, copy->evidence = NULL;
     copy->slots = copied(table->slots, slots, slots);
     copy->weights = copied(table->weights, weights, weights);
     if (!copy->slots || !copy->weights) return -1;
     if (table->scales && !(copy->scales = copied(table->scales, scales, scales))) return -1;
+    if (table->evidence && !(copy->evidence = copied(table->evidence, table->capacity, table->capacity))) return -1;
     if (!table->state) return 0;
     if (with_state) return (copy->state = copied(table->state, 2 * weights, 2 * weights)) ? 0 : -1;
     memset(copy->spare, 0, sizeof copy->spare); /* averaging overwrites the chains' links */
-    for (size_t block = 0; block < table->used; block++)
-        for (int lane = 0; lane < L2S_LANES; lane++)
-            copy->weights[block * L2S_LANES + lane] -= lag * table->state[(2 * block + 1) * L2S_LANES + lane];
+    subtract_lag(copy->weights, table, lag);
+    if (l2s_table_add_evidence(copy)) return -1;
+    for (size_t i = 0; i < table->capacity; i++) {
+        int exponent;
+        if (!table->slots[i].key) continue;
+        frexpf(l2s_squares_of(table, &table->slots[i]), &exponent);
+        copy->evidence[i] = (uint8_t)(exponent < -127 ? 1 : exponent > 127 ? 255 : exponent + 128);
+    }
     return 0;
 }
 
-int l2s_table_add_state(l2s_table *table, float square) {
+void l2s_table_settle(l2s_table *table, float lag) {
+    if (!table->state) return;
+    memset(table->spare, 0, sizeof table->spare);
+    subtract_lag(table->weights, table, lag);
+    for (size_t block = 0; block < table->used; block++) memset(&table->state[(2 * block + 1) * L2S_LANES], 0, BLOCK);
+}
+
+int l2s_table_add_state(l2s_table *table) {
     if (table->state) return 0;
     if (!(table->state = l2s_allocate(2 * table->room * BLOCK))) return -1;
     memset(table->state, 0, 2 * table->used * BLOCK);
-    for (size_t i = 0; i < table->used * L2S_LANES; i++)
-        if (table->weights[i] != 0) table->state[i + i / L2S_LANES * L2S_LANES] = square;
+    for (const l2s_slot *slot = table->slots; slot < table->slots + table->capacity; slot++) {
+        /* Each step moves two weights or more, so none has had much over half of its row's squares. Failing
+         * evidence, a row that has weights for many actions was updated often. */
+        float square = table->evidence ? ldexpf(0.375f, table->evidence[slot - table->slots] - 128)
+                                       : (float)count_weights(table, slot) * count_weights(table, slot);
+        for (size_t i = (size_t)slot->offset * L2S_LANES; i < l2s_end_of(table, slot) * L2S_LANES; i++)
+            if (table->weights[i] != 0) table->state[i + i / L2S_LANES * L2S_LANES] = square;
+    }
+    free(table->evidence);
+    table->evidence = NULL;
     return 0;
 }
 
+int l2s_table_add_evidence(l2s_table *table) {
+    if (!table->evidence) table->evidence = cleared(table->capacity);
+    return table->evidence ? 0 : -1;
+}
+
 int l2s_table_add_scales(l2s_table *table) {
-    if (!table->scales) table->scales = cleared(table->capacity * sizeof(float));
+    if (!table->scales) table->scales = cleared(table->capacity * sizeof(l2s_scale));
     return table->scales ? 0 : -1;
 }
 
@@ -141,7 +182,7 @@ l2s_slot *l2s_table_claim(l2s_table *table, uint64_t key, uint32_t mask) {
 
 static int copy_rows(l2s_table *wide, const l2s_table *table) {
     if (l2s_table_reserve(wide, table->count)) return -1;
-    if ((table->state && l2s_table_add_state(wide, 0)) || (table->scales && l2s_table_add_scales(wide))) return -1;
+    if ((table->state && l2s_table_add_state(wide)) || (table->scales && l2s_table_add_scales(wide))) return -1;
     for (const l2s_slot *slot = table->slots; slot < table->slots + table->capacity; slot++)
         for (uint32_t rest = slot->mask; rest; rest &= rest - 1) {
             int segment = __builtin_ctz(rest);
@@ -158,6 +199,7 @@ static int copy_rows(l2s_table *wide, const l2s_table *table) {
 
 int l2s_table_widen(l2s_table *table) {
     l2s_table wide;
+    if (table->evidence && l2s_table_add_state(table)) return -1;
     int failed = l2s_table_init(&wide, 2 * table->span) || copy_rows(&wide, table);
     l2s_table_free(failed ? &wide : table);
     if (!failed) *table = wide;

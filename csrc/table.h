@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "cache.h"
+#include "outliers.h"
 
 enum { L2S_LANES = 8, L2S_SEGMENTS = 32 };
 
@@ -18,15 +19,23 @@ typedef struct {
     uint32_t mask;   /* bit s: the row holds segment s; held segments lie in order, with no gaps */
 } l2s_slot;
 
+/* The size of a numeric feature's values. All zeros until it has had one. */
+typedef struct {
+    float largest; /* magnitude, outliers apart; the row is in units of it */
+    float typical; /* a running geometric mean of the magnitudes */
+    float count;   /* of the values that `typical` remembers */
+} l2s_scale;
+
 typedef struct {
     l2s_slot *slots; /* [capacity], probed linearly from the key's top bits */
-    float *scales;   /* [capacity], the largest |value| of each slot's feature; NULL until one has a value */
+    l2s_scale *scales; /* [capacity], by slot; NULL until some feature has a value */
     size_t capacity; /* a power of two, at least twice `count` */
     size_t count;    /* slots in use */
     int shift;       /* 64 - log2(capacity) */
     int span;        /* blocks in a segment */
     float *weights;  /* [room][8] */
     float *state;    /* [room][2][8], squared gradients then clock-weighted changes; NULL until trained */
+    uint8_t *evidence; /* [capacity], in place of `state`: the exponent of each row's summed squares, or NULL */
     size_t used;     /* blocks handed out; block 0 never is, and stays zero */
     size_t room;     /* blocks allocated */
     uint32_t spare[L2S_SEGMENTS + 1]; /* by segment count, a chain of outgrown rows; 0 ends it */
@@ -37,17 +46,21 @@ int l2s_table_init(l2s_table *table, int span);
 void l2s_table_free(l2s_table *table);
 
 /* Fills an empty `copy`. It has the optimiser's state if `with_state`, and else the averaged
- * weights: weight - lag * change. */
+ * weights, weight - lag * change, and the rows' evidence. */
 int l2s_table_copy(l2s_table *copy, const l2s_table *table, int with_state, float lag);
 
-/* Adds the optimiser's state if there is none. Non-zero weights start with `square`. */
-int l2s_table_add_state(l2s_table *table, float square);
+/* Makes the averaged weights the current ones, and forgets the changes that led to them. */
+void l2s_table_settle(l2s_table *table, float lag);
+
+/* Adds the optimiser's state if there is none. Weights that are there already start with their row's evidence. */
+int l2s_table_add_state(l2s_table *table);
+int l2s_table_add_evidence(l2s_table *table);
 int l2s_table_add_scales(l2s_table *table);
 
 /* Doubles `span`, so that rows can hold twice as many actions. */
 int l2s_table_widen(l2s_table *table);
 
-/* Makes room for `more` keys, so that slots do not move while they are added. */
+/* Makes room for `more` keys, so that slots do not move while they are added. The table must have no `evidence`. */
 int l2s_table_reserve(l2s_table *table, size_t more);
 
 /* Makes room for `more` blocks, so that the rows are not copied while those are added. */
@@ -90,20 +103,43 @@ static inline size_t l2s_block_of(const l2s_table *table, const l2s_slot *slot, 
     return slot->offset + (size_t)__builtin_popcount(slot->mask & ((1u << segment) - 1)) * table->span;
 }
 
-/* Records a feature's |value|, and gives the largest so far. If it is this one, the row shrinks to the new unit.
- * The table must have its state and its scales. */
-static inline float l2s_observe_scale(l2s_table *table, const l2s_slot *slot, float magnitude) {
-    float *scale = &table->scales[slot - table->slots];
-    if (magnitude <= *scale) return *scale;
-    size_t end = slot->offset + (size_t)__builtin_popcount(slot->mask) * table->span;
-    float ratio = *scale != 0 ? *scale / magnitude : 1;
-    for (size_t at = slot->offset; at < end; at++)
+/* One past a row's last block. */
+static inline size_t l2s_end_of(const l2s_table *table, const l2s_slot *slot) {
+    return slot->offset + (size_t)__builtin_popcount(slot->mask) * table->span;
+}
+
+/* The sum of a row's squared gradients. The table must have its state. */
+static inline float l2s_squares_of(const l2s_table *table, const l2s_slot *slot) {
+    float sum = 0;
+    for (size_t at = slot->offset; at < l2s_end_of(table, slot); at++)
+        for (int lane = 0; lane < L2S_LANES; lane++) sum += table->state[2 * at * L2S_LANES + lane];
+    return sum;
+}
+
+/* If `magnitude` is a feature's largest yet, shrinks its row to that unit. The table must have its state and scales. */
+static inline void l2s_raise_scale(l2s_table *table, const l2s_slot *slot, float magnitude) {
+    l2s_scale *scale = &table->scales[slot - table->slots];
+    if (magnitude <= scale->largest) return;
+    float ratio = scale->largest != 0 ? scale->largest / magnitude : 1;
+    for (size_t at = slot->offset; at < l2s_end_of(table, slot); at++)
         for (int lane = 0; lane < L2S_LANES; lane++) {
             table->weights[at * L2S_LANES + lane] *= ratio;
             table->state[2 * at * L2S_LANES + lane] *= ratio * ratio;
             table->state[(2 * at + 1) * L2S_LANES + lane] *= ratio;
         }
-    return *scale = magnitude;
+    scale->largest = magnitude;
+}
+
+/* The value that counts as 1 in a step. An early outlier may have set `largest`, but is soon forgotten here. */
+static inline float l2s_step_unit(const l2s_scale *scale) {
+    return scale->largest < L2S_OUTLYING * scale->typical ? scale->largest : L2S_OUTLYING * scale->typical;
+}
+
+/* Records a feature's |value|. The table must have its state and scales. */
+static inline void l2s_observe_scale(l2s_table *table, const l2s_slot *slot, float magnitude) {
+    l2s_scale *scale = &table->scales[slot - table->slots];
+    if (!l2s_is_outlying(magnitude, scale->typical, scale->count)) l2s_raise_scale(table, slot, magnitude);
+    l2s_track(magnitude, &scale->typical, &scale->count);
 }
 
 #endif

@@ -1,5 +1,5 @@
 # Cython's view of csrc/. The headers there say what everything means.
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "hash.h" nogil:
@@ -18,20 +18,28 @@ cdef extern from "table.h" nogil:
         uint32_t offset
         uint32_t mask
 
+    ctypedef struct l2s_scale:
+        float largest
+        float typical
+        float count
+
     ctypedef struct l2s_table:
         l2s_slot* slots
-        float* scales
+        l2s_scale* scales
         size_t capacity
         size_t count
         int span
         float* weights
         float* state
+        uint8_t* evidence
         size_t used
 
     int l2s_table_init(l2s_table* table, int span)
     void l2s_table_free(l2s_table* table)
     int l2s_table_copy(l2s_table* copy, const l2s_table* table, bint with_state, float lag)
-    int l2s_table_add_state(l2s_table* table, float square)
+    void l2s_table_settle(l2s_table* table, float lag)
+    int l2s_table_add_state(l2s_table* table)
+    int l2s_table_add_evidence(l2s_table* table)
     int l2s_table_add_scales(l2s_table* table)
     int l2s_table_widen(l2s_table* table)
     int l2s_table_reserve(l2s_table* table, size_t more)
@@ -41,7 +49,16 @@ cdef extern from "table.h" nogil:
     void l2s_table_expect_rows(const l2s_table* table, const uint64_t* keys, size_t size)
     l2s_slot* l2s_table_find(const l2s_table* table, uint64_t key)
     size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
-    float l2s_observe_scale(l2s_table* table, const l2s_slot* slot, float magnitude)
+    float l2s_squares_of(const l2s_table* table, const l2s_slot* slot)
+    void l2s_raise_scale(l2s_table* table, const l2s_slot* slot, float magnitude)
+
+
+cdef extern from "outliers.h" nogil:
+    enum:
+        SETTLED "L2S_SETTLED"
+
+    bint is_outlying "l2s_is_outlying"(float magnitude, float typical, float count)
+    void track "l2s_track"(float magnitude, float* typical, float* count)
 
 
 cdef extern from "cache.h" nogil:
@@ -69,7 +86,7 @@ cdef extern from "kernels.h" nogil:
         void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores,
                       size_t lanes) noexcept nogil
         int step(l2s_table* table, l2s_features features, const float* gradient, uint32_t mask,
-                 float rate, float damping, float clock) noexcept nogil
+                 float rate, float damping, float clock, float fresh) noexcept nogil
         int add_columns(const l2s_matrix* matrix, size_t row, const int* places, const float* weights,
                         float* scores, size_t lanes) noexcept nogil
 

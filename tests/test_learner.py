@@ -17,10 +17,11 @@ def variant(request):
 
 
 class NumpyLearner:
-    """The duel, AdaGrad and the average, as docs/learner.md defines them."""
+    """The duel, AdaGrad, the average and the nudges of `partial_fit`, as docs/learner.md defines them."""
 
     def __init__(self, actions, settings):
         self.settings, self.rows, self.scales, self.ticks = settings, {}, {}, 0
+        self.typical = {}
         self.zeros = lambda: np.zeros((3, actions))
 
     def learn(self, features, label):
@@ -39,17 +40,36 @@ class NumpyLearner:
         self.ticks += 1
         if not gradient.any():
             return
-        for key, value in features:
-            row, scale = self.rows.setdefault(key, self.zeros()), self.scales.get(key, abs(value))
-            self.scales[key] = max(scale, abs(value))
-            row *= (scale / self.scales[key]) ** np.array([[1], [2], [1]])
-        norm = np.sqrt(max(1, sum((value / self.scales[key]) ** 2 for key, value in features)))
-        for key, value in features:
-            row, slope = self.rows[key], gradient * value / self.scales[key]
+        valued = any(value != 1 for _, value in features)
+        units = {key: self.unit(key, abs(value)) if valued else 1 for key, value in features}
+        relative = {key: np.clip(value / units[key], -1, 1) for key, value in features}
+        norm = np.sqrt(max(1, sum(value**2 for value in relative.values())))
+        for key, value in relative.items():
+            row, slope = self.rows.setdefault(key, self.zeros()), gradient * value
             row[1] += slope**2
-            change = -self.settings.rate / norm / self.scales[key] * slope / np.sqrt(row[1] + self.settings.damping)
+            change = -self.settings.rate / norm / units[key] * slope / np.sqrt(row[1] + self.settings.damping)
+            change *= 1 + 2 * valued * abs(row[0]) * units[key]
             row[0] += change
-            row[2] += (self.ticks - 1) ** 2 * change
+            row[2] += (self.ticks - 1) ** 2 * change * row[1] / (row[1] + 4)
+
+    def unit(self, key, magnitude):
+        row, scale = self.rows.setdefault(key, self.zeros()), self.scales.get(key, magnitude)
+        typical, count = self.typical.get(key, (np.float32(0), 0))
+        self.scales[key] = scale if count >= 8 and magnitude > 16 * typical else max(scale, magnitude)
+        row *= (scale / self.scales[key]) ** np.array([[1], [2], [1]])
+        old, new, count = typical.view(np.int32), np.float32(magnitude).view(np.int32), min(count + 1, 32)
+        self.typical[key] = np.int32(old + int((new - old) / count)).view(np.float32), count
+        return min(self.scales[key], 16 * self.typical[key][0])
+
+    def correct(self, features, bias, label):
+        averaged = {key: row[0] - row[2] / self.ticks**2 for key, row in self.rows.items()}
+        scores = sum(averaged.get(key, self.zeros()[0]) * value for key, value in features + bias)
+        if (top := scores.argmax()) != label:
+            amount = ((scores[top] - scores[label]) / 2 + 1) / 2
+            novelty = {key: (1 + self.rows.get(key, self.zeros())[1].sum()) ** -2 for key, x in features if x == 1}
+            for key, each in novelty.items():
+                if (share := each / (sum(novelty.values()) + 32**-2)) > 1e-3:
+                    self.rows.setdefault(key, self.zeros())[0, [label, top]] += share * amount * np.array([1, -1])
 
 
 @pytest.mark.parametrize("actions", [2, 9, 70, 300])
@@ -58,7 +78,8 @@ def test_kernels_equal_numpy(variant, actions, valued):
     task = l2s.task(actions=range(actions), history=0)(classify.function)
     model, judge = l2s.Model(task, "exactimitation"), NumpyLearner(actions, l2s.Linear())
     rng = random.Random(0)
-    items = [({f"f{n}": 1 for n in rng.sample(range(300), k)}, rng.randrange(actions)) for k in [1, 5, 150] * 20]
+    sizes = [1, 150, *rng.sample(range(2, 150), 58)]  # equal sizes make equal steps, and rounding would break the ties
+    items = [({f"f{n}": 1 for n in rng.sample(range(300), k)}, rng.randrange(actions)) for k in sizes]
     model.partial_fit(items)
     if valued:
         state = model.state(resumable=True)
@@ -69,6 +90,7 @@ def test_kernels_equal_numpy(variant, actions, valued):
         items += more
     for features, label in items:
         judge.learn(keys_of(features) + context_keys([], 0), label)
+        judge.correct(keys_of(features), context_keys([], 0), label)
 
     rows = rows_of(model.state(resumable=False)["trainer"]["heads"][0][2], actions)
     assert rows.keys() - {None} == judge.rows.keys()

@@ -7,8 +7,14 @@ from l2s.intmap cimport IntMap
 
 cdef struct Mean:
     uint64_t key
-    double value  # over all the examples seen, counting absence as 0
-    Py_ssize_t present  # in how many of them the feature was
+    double value  # counting absence as 0, and leaving out outliers
+    Py_ssize_t present  # in how many examples the feature was
+    Py_ssize_t count  # of the values in the mean
+    float last  # value
+    float spread  # the typical difference between one value and the next, where there is any
+    float n_differences  # that `spread` remembers
+    int n_outliers  # in a row
+    float current  # the value in the example that is being observed
 
 
 @cython.final

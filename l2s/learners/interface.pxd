@@ -46,6 +46,7 @@ cdef class Scorer:
     cdef int score(self, Decision decision, float* scores) except -1
     cdef void expect(self, Example near, Example far) noexcept
     cdef list contributions(self, Decision decision, Py_ssize_t option)
+    cdef int nudge(self, Decision decision, Py_ssize_t option, float amount) except -1
 
 
 cdef class Learner(Scorer):

@@ -68,6 +68,10 @@ cdef class Scorer:
         """What each feature adds to an option's score, as (key, amount), if the score is such a sum."""
         return []
 
+    cdef int nudge(self, Decision decision, Py_ssize_t option, float amount) except -1:
+        """Add up to `amount` to an option's score, as far as that can be done with little effect on other decisions."""
+        return 0
+
 
 cdef class Learner(Scorer):
     """A scorer that learns online. It scores with its current weights."""
@@ -99,6 +103,9 @@ cdef class Learner(Scorer):
     def snapshot(self):
         """A `Scorer` like `averaged()` that stays as it is now."""
         raise NotImplementedError
+
+    def go_online(self):
+        """Get ready for lessons that come once, which the average of a whole `fit` would drown."""
 
     def changes(self, base):
         """What this learner, once a copy of `base`, has learned since."""

@@ -5,6 +5,7 @@ from l2s.csrc cimport l2s_features, l2s_loss
 from l2s.features.example cimport Example
 from l2s.learners.interface cimport Decision, Learner, Scorer
 from l2s.learners.sums cimport AveragedSums, Sums
+from l2s.learners.unit cimport Unit
 from l2s.learners.weights cimport Weights
 
 
@@ -22,14 +23,14 @@ cdef class LinearLearner(Learner):
     cdef Sums sums
     cdef Sums practice  # what steps are based on: `sums`, or with dropout a ThinnedSums
     cdef LinearScorer average
-    # Costs are measured in the mean gap between the best and the next cost, so their unit does not matter.
-    cdef double gap_total
-    cdef float* buffer  # [3][room]
+    cdef Unit gap  # between the best cost and the next. Costs are measured in it, so their own unit does not matter.
+    cdef float* buffer  # [4][room]
     cdef Py_ssize_t room
     cdef float* by_action  # [lanes]: one step's gradient
     cdef float* pooled  # [lanes]: the gradient that has been pushed for `pending`
     cdef Py_ssize_t lanes
     cdef Example pending
+    cdef float faint  # the entries of `pooled` that are smaller are dropped
 
     # `learn` and `rehearse`, for callers that have released the GIL and have the learner to themselves.
     cdef int study(self, Decision decision, const double* costs) except -1 nogil
@@ -37,7 +38,7 @@ cdef class LinearLearner(Learner):
 
     cdef int make_room(self, Decision decision) except -1 nogil
     cdef int fit_buffers(self, Decision decision) except -1 nogil
-    cdef double measure(self, const double* costs, Py_ssize_t size, double weight, float* regrets) noexcept nogil
+    cdef float measure(self, const double* costs, Py_ssize_t size, float* regrets) noexcept nogil
     cdef void spread(self, Decision decision, const float* gradient) noexcept nogil
     cdef int step(self, Decision decision, const float* gradient) except -1 nogil
     cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* slope) except -1 nogil

@@ -14,7 +14,8 @@ from l2s.memory cimport resized
 from l2s.learners import rows
 
 cdef float DROPOUT_SLACK = 6  # how much of its lead a decision may lose to dropout
-cdef float FAINT = 0.01  # a gradient over paths that is smaller is not worth its place in the rows
+cdef float FAINT = 0.01  # of a decision's weight: a gradient over paths that is smaller is not worth a place
+cdef float FIRST_LAYER = 4  # of a weighted regret: see `study`
 
 
 @cython.final
@@ -25,7 +26,7 @@ cdef class LinearScorer(Scorer):
         self.sums = AveragedSums(weights)
 
     def state(self, resumable):
-        return {"weights": rows.state_of(self.sums.weights.copy(False)), "unit": (0.0, 0)}
+        return {"weights": rows.state_of(self.sums.weights.copy(False)), "unit": ([], 0)}
 
     cdef int score(self, Decision decision, float* scores) except -1:
         return self.sums.score(decision, scores)
@@ -36,17 +37,26 @@ cdef class LinearScorer(Scorer):
     cdef list contributions(self, Decision decision, Py_ssize_t option):
         return self.sums.contributions(decision, option)
 
+    cdef int nudge(self, Decision decision, Py_ssize_t option, float amount) except -1:
+        cdef bint chooses = decision.options is None
+        cdef Example example = <Example>decision.candidates[option] if chooses else decision.example
+        cdef l2s_features features = self.sums.gather(example, example.n_bags, NULL, 0)[0]
+        return self.sums.weights.nudge(features, 0 if chooses else decision.options.indices[option], amount)
+
 
 @cython.final
 cdef class LinearLearner(Learner):
     """The learner that `Linear` describes."""
 
-    def __cinit__(self, settings, Weights weights not None, unit=(0.0, 0)):
+    def __cinit__(self, settings, Weights weights not None, unit=([], 0)):
         self.settings, self.rate, self.margin = settings, settings.rate, settings.margin
         self.damping, self.admission = settings.damping, settings.admission
         self.loss = l2s_regression if settings.loss == "regression" else l2s_duel
         self.weights, self.sums, self.average = weights, Sums(weights), LinearScorer(weights)
-        self.gap_total, self.lessons = unit
+        gaps, self.lessons = unit
+        if type(gaps) is float:  # formats 1 and 2 hold the gaps' sum
+            gaps = [(gaps / max(1, self.lessons), self.lessons)]
+        self.gap = Unit(gaps)
         self.practice = self.sums
         if settings.dropout:
             self.practice = ThinnedSums(weights)
@@ -63,20 +73,24 @@ cdef class LinearLearner(Learner):
     def snapshot(self):
         return LinearScorer(self.weights.copy(False))
 
+    def go_online(self):
+        # With no inertia at all, the noise of the first few steps would go straight into the predictions.
+        self.weights.go_online(min(self.lessons // 100, 2000))
+
     def copy(self):
-        return LinearLearner(self.settings, self.weights.copy(True), (self.gap_total, self.lessons))
+        return LinearLearner(self.settings, self.weights.copy(True), (self.gap.state(), self.lessons))
 
     def state(self, resumable):
         weights = self.weights if resumable else self.weights.copy(False)
-        return {"weights": rows.state_of(weights), "unit": (self.gap_total, self.lessons)}
+        return {"weights": rows.state_of(weights), "unit": (self.gap.state(), self.lessons)}
 
     def changes(self, LinearLearner base not None):
-        unit = self.gap_total - base.gap_total, self.lessons - base.lessons
+        unit = self.gap.state(base.gap), self.lessons - base.lessons
         return {"weights": rows.state_of(self.weights, base.weights), "unit": unit}
 
     def absorb(self, changes):
         rows.absorb(self.weights, changes["weights"])
-        self.gap_total += changes["unit"][0]
+        self.gap.absorb(changes["unit"][0])
         self.lessons += changes["unit"][1]
 
     cdef int score(self, Decision decision, float* scores) except -1:
@@ -89,25 +103,38 @@ cdef class LinearLearner(Learner):
         return self.study(decision, costs)
 
     cdef int study(self, Decision decision, const double* costs) except -1 nogil:
+        """A huge gradient would freeze AdaGrad for good. So a duel's regrets are cut into layers, each twice as thick
+        as the last, whose gradients sum to the whole. Once the dear options are out of the running, the rest is idle.
+        """
         cdef Py_ssize_t i, size = decision.size
         self.make_room(decision)
         cdef float* regrets = self.buffer
-        cdef float* scores = regrets + size
+        cdef float* layer = regrets + size
+        cdef float* scores = layer + size
         cdef float* gradient = scores + size
-        cdef double weight = self.measure(costs, size, decision.weight, regrets)
-        if weight == 0:
+        cdef float weight = min(decision.weight, 1e6), left = self.measure(costs, size, regrets) if weight else 0
+        if left == 0:
             return 0
         # Most decisions were right by a wide margin when they were made, and need no second look.
         cdef float wide = self.margin + (DROPOUT_SLACK if self.practice is not self.sums else 0)
         cdef bint worthwhile = not decision.scored or self.loss(decision.scores, regrets, size, wide, gradient)
+        cdef float thickness = FIRST_LAYER / weight if self.loss == l2s_duel else left
         if worthwhile:
             self.practise(decision, scores)
-            worthwhile = self.loss(scores, regrets, size, self.margin, gradient)
         self.weights.tick()
-        if worthwhile:
+        while worthwhile:
+            for i in range(size):
+                layer[i] = min(regrets[i], thickness)
+                regrets[i] -= layer[i]
+            if not self.loss(scores, layer, size, self.margin, gradient):
+                break
             for i in range(size):
                 gradient[i] *= weight
             self.step(decision, gradient)
+            left, thickness = left - thickness, 2 * thickness
+            worthwhile = left > 0
+            if worthwhile:
+                self.practice.score(decision, scores)
         return 0
 
     cdef int rehearse(self, Decision decision, float* scores) except -1:
@@ -131,14 +158,14 @@ cdef class LinearLearner(Learner):
             return self.step(decision, gradient)
         if self.pending is None or self.pending.digest != decision.example.digest:
             self.commit()
-            self.pending = decision.example
+            self.pending, self.faint = decision.example, FAINT * min(1, decision.weight)
             memset(self.pooled, 0, self.lanes * sizeof(float))
         cdef Py_ssize_t i
         for i in range(decision.size):
             self.pooled[decision.options.indices[i]] += gradient[i]
         if decision.n_context > 1:
             self.spread(decision, gradient)
-            drop_faint(self.by_action, self.lanes)
+            drop_faint(self.by_action, self.lanes, self.faint)
             self.weights.step(
                 l2s_features(decision.context, NULL, decision.n_context - 1), self.by_action, self.rate, self.damping
             )
@@ -148,7 +175,7 @@ cdef class LinearLearner(Learner):
         cdef uint64_t bias = to_key(BIAS)
         cdef Example example = self.pending
         self.pending = None
-        if example is not None and drop_faint(self.pooled, self.lanes):
+        if example is not None and drop_faint(self.pooled, self.lanes, self.faint):
             self.step_example(example, &bias, 1, self.pooled)
         return 0
 
@@ -164,11 +191,11 @@ cdef class LinearLearner(Learner):
             memset(self.pooled + self.lanes, 0, (self.weights.lanes - self.lanes) * sizeof(float))
             self.lanes = self.weights.lanes
         if decision.size > self.room:
-            self.buffer, self.room = <float*>resized(self.buffer, 3 * decision.size * sizeof(float)), decision.size
+            self.buffer, self.room = <float*>resized(self.buffer, 4 * decision.size * sizeof(float)), decision.size
         return 0
 
-    cdef double measure(self, const double* costs, Py_ssize_t size, double weight, float* regrets) noexcept nogil:
-        """Fill in each option's excess over the least cost. Return the weight to give them, 0 if all tie."""
+    cdef float measure(self, const double* costs, Py_ssize_t size, float* regrets) noexcept nogil:
+        """Fill in each option's excess over the least cost, and return the largest: 0 if all tie."""
         cdef double regret, least = costs[0], gap = INFINITY
         cdef Py_ssize_t i
         for i in range(size):
@@ -177,15 +204,16 @@ cdef class LinearLearner(Learner):
         for i in range(size):
             regret = costs[i] - least
             gap = min(gap, regret if regret > rounding else INFINITY)
-        if gap == INFINITY or weight == 0:
+        if gap == INFINITY:
             return 0
-        self.gap_total += gap
+        self.gap.add(gap, 1)
         self.lessons += 1
-        cdef double scale = self.lessons / self.gap_total
+        cdef float largest = 0
         for i in range(size):
             regret = costs[i] - least
-            regrets[i] = <float>min(regret * scale, 1e6) if regret > rounding else 0
-        return min(weight, 1e6)
+            regrets[i] = <float>min(regret * self.gap.inverse, 1e6) if regret > rounding else 0
+            largest = max(largest, regrets[i])
+        return largest
 
     cdef void spread(self, Decision decision, const float* gradient) noexcept nogil:
         cdef Py_ssize_t i
@@ -227,11 +255,11 @@ cdef class LinearLearner(Learner):
         return features
 
 
-cdef bint drop_faint(float* gradient, Py_ssize_t size) noexcept:
+cdef bint drop_faint(float* gradient, Py_ssize_t size, float faint) noexcept:
     """Zero the faint entries. True if any other is left."""
     cdef bint left = False
     cdef Py_ssize_t i
     for i in range(size):
-        gradient[i] = gradient[i] if fabs(gradient[i]) > FAINT else 0
+        gradient[i] = gradient[i] if fabs(gradient[i]) > faint else 0
         left |= gradient[i] != 0
     return left

@@ -10,12 +10,8 @@ from l2s import limits
 Changes = dict[str, Any]
 """What `LinearLearner.changes` returns."""
 
-SHARE_POWER = 0.75
-"""At 1 the steps are averaged, which is timid, and at 0 they are added, which overshoots."""
-
-EVIDENCE_POWER = 3
-"""A mix of steps is less noisy than one, so a weight that many copies move keeps a higher rate. At 0 their squared
-gradients are added, and such weights learn far too slowly."""
+MOST_STEPS = 2**0.5
+"""How many times the copies' mean step a weight may move. The mean is timid, and the sum of many overshoots."""
 
 
 def mixed(changes: Sequence[Changes]) -> Changes:
@@ -30,7 +26,8 @@ def mixed(changes: Sequence[Changes]) -> Changes:
         "width": max(state["width"] for state in states),
         "ticks": max(state["ticks"] for state in states),
     }
-    return {"weights": weights, "unit": tuple(map(sum, zip(*(each["unit"] for each in changes), strict=True)))}
+    gaps, lessons = zip(*(each["unit"] for each in changes), strict=True)
+    return {"weights": weights, "unit": ([gap for each in gaps for gap in each], sum(lessons))}
 
 
 def renumbered(changes: Changes, indices: Sequence[int]) -> Changes:
@@ -55,10 +52,10 @@ def _mixed_rows(parts: list[dict[str, Any]]) -> dict[str, Any]:
         steps, squares, changes = steps * ratios, squares * ratios**2, changes * ratios
     cells, places = _distinct(np.repeat(rows * limits.ACTIONS, counts) + actions)
     evidence = np.maximum(squares, 1e-12, dtype=float)
-    shares = evidence / np.bincount(places, evidence)[places]
-    pulls = shares**SHARE_POWER
-    terms = pulls * steps, shares**EVIDENCE_POWER * evidence, pulls * changes
-    entries = [np.bincount(places, each) for each in terms]
+    totals = np.bincount(places, evidence)
+    shares = np.sqrt(evidence / totals[places])
+    shares *= np.minimum(1, MOST_STEPS / np.bincount(places, shares))[places]
+    entries = [np.bincount(places, shares * steps), totals, np.bincount(places, shares * changes)]
     mix["counts"] = np.bincount(cells // limits.ACTIONS, minlength=len(keys)).astype(np.uint16)
     return {**mix, "actions": (cells % limits.ACTIONS).astype(np.uint16), "entries": np.array(entries, np.float32)}
 

@@ -3,11 +3,12 @@
 docs/model-file.md describes its arrays.
 """
 
-from libc.stdint cimport uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from l2s.csrc cimport (
-    LANES, l2s_block_of, l2s_observe_scale, l2s_slot, l2s_table, l2s_table_add_scales, l2s_table_add_state,
-    l2s_table_claim, l2s_table_find, l2s_table_reserve, l2s_table_reserve_blocks, prefetch,
+    LANES, SETTLED, l2s_block_of, l2s_raise_scale, l2s_scale, l2s_slot, l2s_table, l2s_table_add_evidence,
+    l2s_table_add_scales, l2s_table_add_state, l2s_table_claim, l2s_table_find, l2s_table_reserve,
+    l2s_table_reserve_blocks, prefetch,
 )
 from l2s.learners.centre cimport Centre
 from l2s.learners.weights cimport Weights
@@ -21,7 +22,8 @@ from l2s import limits
 def state_of(Weights weights not None, Weights base=None):
     """Numbers and arrays for `absorb`: all of the weights, or how they have changed since they were `base`."""
     rows = changed_rows(weights, base or Weights())
-    return {"rows": rows, "centre": weights.centre.state(), "width": weights.width, "ticks": weights.ticks}
+    state = {"rows": rows, "centre": weights.centre.state(), "width": weights.width, "ticks": weights.ticks}
+    return state | {"is_online": weights.is_online}
 
 
 def restored(state):
@@ -35,7 +37,7 @@ def absorb(Weights weights not None, state):
     """Add the rows of a state to the weights, which take on the rest of it."""
     add_rows(weights, state["rows"])
     weights.centre, weights.width, weights.ticks = Centre(*state["centre"]), state["width"], state["ticks"]
-    weights.version += 1
+    weights.is_online, weights.version = state.get("is_online", False), weights.version + 1
 
 
 # A weight, its summed squared gradients and its clock-weighted changes.
@@ -89,8 +91,8 @@ cdef dict changed_rows(Weights weights, Weights base):
             prefetch(table.state + 2 * at if table.state else table.weights)
         slot, start, ratio = &table.slots[order[i]], size, 1
         before, rest = l2s_table_find(&base.table, slot.key), slot.mask
-        if base.table.scales and base.table.scales[before - base.table.slots]:
-            ratio = base.table.scales[before - base.table.slots] / table.scales[order[i]]
+        if base.table.scales and base.table.scales[before - base.table.slots].largest:
+            ratio = base.table.scales[before - base.table.slots].largest / table.scales[order[i]].largest
         while rest:
             for action in range(trailing_zeros(rest) * segment, (trailing_zeros(rest) + 1) * segment, LANES):
                 at, was_at = place(table, slot, action), place(&base.table, before, action)
@@ -106,8 +108,11 @@ cdef dict changed_rows(Weights weights, Weights base):
     kept = np.asarray(counts) > 0 if base.table.count else slice(None)
     rows = {"keys": slots[used[kept]], "counts": np.asarray(counts)[kept], "actions": np.array(actions[:size])}
     rows["entries"] = np.array(entries[:, :size])
+    if table.evidence:
+        rows["evidence"] = np.asarray(<uint8_t[:table.capacity]>table.evidence)[used[kept]]
     if table.scales:
-        rows["scales"] = np.asarray(<float[:table.capacity]>table.scales)[used[kept]]
+        scales = np.asarray(<float[:table.capacity, :3]><float*>table.scales)[used[kept]]
+        rows |= {"scales": scales[:, 0].copy(), "typical": scales[:, 1:].copy()}
     return rows
 
 
@@ -116,9 +121,12 @@ cdef int add_rows(Weights weights, dict rows) except -1:
     cdef const uint16_t[::1] counts = rows["counts"], actions = rows["actions"]
     cdef const float[:, ::1] entries = rows["entries"]
     cdef const float[::1] scales = rows.get("scales")
+    cdef const float[:, ::1] typical = rows.get("typical")
+    cdef const uint8_t[::1] evidence = rows.get("evidence") if weights.table.count == 0 else None
     cdef Py_ssize_t n_actions = int(rows["actions"].max(initial=0)) + 1
     if not (
-        keys.shape[0] == counts.shape[0] == len(rows.get("scales", keys))
+        keys.shape[0] == counts.shape[0] == len(rows.get("scales", keys)) == len(rows.get("evidence", keys))
+        and (typical is None or (rows["typical"].shape == (keys.shape[0], 2) and (rows["typical"] >= 0).all()))
         and rows["counts"].sum() == actions.shape[0] == entries.shape[1]
         and entries.shape[0] in (1, 3)
         and n_actions <= limits.ACTIONS
@@ -131,25 +139,36 @@ cdef int add_rows(Weights weights, dict rows) except -1:
     if table.count == 0:
         # Memory costs nothing until it is touched, and a segment holds at least one entry.
         succeed(l2s_table_reserve_blocks(table, min(actions.shape[0] * table.span, 1 << 26) // 2))
+    if entries.shape[0] == 3 or (table.evidence and keys.shape[0]):
+        succeed(l2s_table_add_state(table))
     succeed(l2s_table_reserve(table, keys.shape[0]))
-    if entries.shape[0] == 3:
-        succeed(l2s_table_add_state(table, 0))
+    if evidence is not None and not table.state:
+        succeed(l2s_table_add_evidence(table))
     if scales is not None:
         succeed(l2s_table_add_scales(table))
     cdef Py_ssize_t i, j, at, start = 0
     cdef int bits = segment_bits(table)
     cdef uint32_t mask
     cdef l2s_slot* slot
+    cdef l2s_scale* scale
     for i in range(keys.shape[0]):
         mask = 0
         for j in range(start, start + counts[i]):
             mask |= (<uint32_t>1) << (actions[j] >> bits)
         slot = l2s_table_claim(table, keys[i], mask or 1)
         succeed(slot == NULL)
-        if scales is not None and table.state:
-            l2s_observe_scale(table, slot, scales[i])
-        elif scales is not None:
-            table.scales[slot - table.slots] = scales[i]
+        if evidence is not None and table.evidence:
+            table.evidence[slot - table.slots] = evidence[i]
+        if scales is not None:
+            scale = &table.scales[slot - table.slots]
+            if table.state:
+                l2s_raise_scale(table, slot, scales[i])
+            else:
+                scale.largest = scales[i]
+            if typical is not None:
+                scale.typical, scale.count = typical[i, 0], typical[i, 1]
+            elif scale.largest and not scale.count:
+                scale.typical, scale.count = scale.largest, SETTLED
         for j in range(start, start + counts[i]):
             at = place(table, slot, actions[j])
             table.weights[at] += entries[0, j]

@@ -20,6 +20,8 @@ from l2s.integrations.sklearn.targets import is_one_hot, numbers, require_costs,
 from l2s.learners import Linear
 from l2s.validation import require_integer
 
+FAR = 1e4  # times its range: how far from 0 a column may lie
+
 
 class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
     """An online linear classifier that seeks the class of least expected cost.
@@ -123,7 +125,11 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         require_convertible(X)
         # The native code looks at every value anyway.
         floats = [np.float64, np.float32]
-        return Matrix(validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=False))
+        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=False)
+        if reset:
+            self._origin = _origin(X)
+        origin = getattr(self, "_origin", None)
+        return Matrix(X if origin is None else np.asarray(X - origin))
 
     def _new_engine(self, classes: Any) -> Engine:
         require_integer("the number of classes", len(classes), 1, limits.ACTIONS)
@@ -178,3 +184,12 @@ def _undoing(estimator: BaseEstimator) -> Iterator[None]:
     except BaseException:
         estimator.__dict__ = before
         raise
+
+
+def _origin(X: Any) -> Any:
+    """What to subtract from columns that vary too little for the learner's 32 bits, as times do; or None."""
+    if not isinstance(X, np.ndarray) or not (abs(X[0]) > FAR).any():
+        return None
+    least = X.min(axis=0, keepdims=True).astype(float)
+    is_far = abs(least) > FAR * (1 + X.max(axis=0) - least)
+    return np.where(is_far, least, 0) if is_far.any() else None

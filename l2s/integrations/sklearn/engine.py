@@ -11,9 +11,11 @@ import numpy as np
 from l2s.features.matrix import Matrix
 from l2s.integrations.sklearn.calibration import SAMPLE, Calibration
 from l2s.learners import Linear, batch
+from l2s.learners.unit import Unit
 
 EPOCHS = 5
 LEAST_VISITS = 20_000  # by default a small sample gets more epochs, up to this many visits in all
+LEAST_CLASS_VISITS, MOST_VISITS = 1_500, 1_500_000  # so does one with a rare class, within the second
 MOST_EPOCHS = 100
 
 
@@ -34,11 +36,12 @@ class Engine:
         self._learner, self._lock = settings.build(state), threading.Lock()
         self._live = batch.Scores(self._learner.averaged(), size)
         self._packed = self._pack() if packed else None  # a copy, which needs no lock
+        self._usual_weight = Unit()
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._lock:
             arguments = self.settings, self.size, self.width, self._learner.state(True), self._packed is not None
-        return Engine, arguments, {"calibration": self.calibration}
+        return Engine, arguments, {"calibration": self.calibration, "_usual_weight": self._usual_weight}
 
     def fit(self, matrix: Matrix, lessons: Lessons, epochs: int | None, random: Any) -> None:
         """Learn in an order that depends on the rows' content, so that a weight of 2 is the same as a row twice."""
@@ -47,7 +50,7 @@ class Engine:
         unit = max(np.median(totals), totals.sum() / (8 * len(rows)))
         counts = np.ceil(totals / unit).astype(np.intp)
         weights, places = totals / unit / counts, np.repeat(np.arange(len(rows)), counts)
-        epochs = epochs or min(MOST_EPOCHS, max(EPOCHS, math.ceil(LEAST_VISITS / len(places))))
+        epochs = epochs or _default_epochs(lessons.right[rows[places]])
         # Some rows sit out the first epochs, to calibrate on. A row that recurs is no less typical once learned.
         held = random.permutation(len(rows))[: min(SAMPLE, len(rows) // 5)]
         early = places[~np.isin(places, held[totals[held] <= unit])]
@@ -57,6 +60,7 @@ class Engine:
                 self._calibrate(matrix, lessons, rows[held], totals[held])
             self._learn(matrix, lessons, rows[order], weights[order])
         self._packed = self._pack()
+        self._usual_weight.observe(lessons.weights)
 
     def partial_fit(self, matrix: Matrix, lessons: Lessons) -> None:
         """One pass over the rows as they come."""
@@ -64,9 +68,12 @@ class Engine:
         cut = len(rows) - min(SAMPLE, math.ceil(len(rows) / 5))
         with self._lock:
             self._packed = None
-            self._learn(matrix, lessons, rows[:cut], lessons.weights[rows[:cut]])
-            self._calibrate(matrix, lessons, rows[cut:], lessons.weights[rows[cut:]])
-            self._learn(matrix, lessons, rows[cut:], lessons.weights[rows[cut:]])
+            self._learner.go_online()
+            self._usual_weight.observe(lessons.weights)
+            weights = lessons.weights[rows] * self._usual_weight.inverse
+            self._learn(matrix, lessons, rows[:cut], weights[:cut])
+            self._calibrate(matrix, lessons, rows[cut:], weights[cut:])
+            self._learn(matrix, lessons, rows[cut:], weights[cut:])
 
     @contextmanager
     def scoring(self) -> Iterator[batch.Scores]:
@@ -83,6 +90,13 @@ class Engine:
 
     def _calibrate(self, matrix: Matrix, lessons: Lessons, rows: Any, weights: Any) -> None:
         self.calibration.add(self._live.all(matrix, rows), lessons.right[rows], weights)
+
+
+def _default_epochs(right: Any) -> int:
+    """`right` is the right action of each visit in one epoch."""
+    counts = np.bincount(right)
+    for_rare = min(LEAST_CLASS_VISITS / counts[counts > 0].min(), MOST_VISITS // len(right))
+    return min(MOST_EPOCHS, math.ceil(max(EPOCHS, LEAST_VISITS / len(right), for_rare)))
 
 
 def _distinct(matrix: Matrix, lessons: Lessons) -> tuple[Any, Any]:
