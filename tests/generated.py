@@ -1,12 +1,26 @@
 """Random tasks, and a driver for them that is as plain as can be: it runs every path from the start."""
 
 import random
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from formulas import context_keys, keys_of, rows_of, total
 from hypothesis import strategies as st
 
 import l2s
+
+LOCK = threading.Lock()
+
+
+@contextmanager
+def alone():
+    """A lock that fails where a real one would wait for ever."""
+    assert LOCK.acquire(blocking=False), "another run holds the lock"
+    try:
+        yield
+    finally:
+        LOCK.release()
 
 
 @dataclass(frozen=True)
@@ -15,7 +29,7 @@ class Shape:
 
     seed: int
     actions: int
-    promise: str  # "none", "markov" or "state"
+    promise: str  # "none", "markov", "state", or "both": markov narrowed by a state that is often None
     history: int
     constrained: bool
     early_exits: bool
@@ -23,19 +37,31 @@ class Shape:
     lazy: bool
     two_learners: bool
     chooses: bool
+    in_block: bool  # the decisions are made inside a `with` block
 
     def task(self):
-        return l2s.task(history=self.history, markov=self.promise == "markov")(self.run)
+        return l2s.task(history=self.history, markov=self.promise in ("markov", "both"))(self.run)
 
     def items(self, longest=7):
         return [(item, length) for item, length in enumerate([3, longest, 0, 1, longest - 1, 4])]
 
     def memory(self, taken):
-        if self.promise == "markov":
-            return tuple(taken[len(taken) - self.history :]) if len(taken) >= self.history else tuple(taken)
-        return sum(taken) % 3 if self.promise == "state" else tuple(taken)
+        recent = tuple(taken[max(0, len(taken) - self.history) :])
+        return {"markov": recent, "state": sum(taken) % 3, "both": (recent, sum(taken) % 3)}.get(
+            self.promise, tuple(taken)
+        )
+
+    def state(self, taken):
+        """The keyword, which a task that promises no state does not pass."""
+        return {"state": {"state": sum(taken) % 3}, "both": {"state": sum(taken) % 3 or None}}.get(self.promise, {})
 
     def run(self, search, item):
+        if not self.in_block:
+            return self.decide(search, item)
+        with alone():
+            return self.decide(search, item)
+
+    def decide(self, search, item):
         name, length = item
         taken, total = [], 0
         for step in range(length):
@@ -51,14 +77,14 @@ class Shape:
                 [rng.choice([0, 0, 1, 2.5, 0.1]) for _ in range(self.actions)],
             )
             features = [f"f{rng.randrange(6)}", f"g{rng.randrange(3)}"]
-            state = memory if self.promise == "state" else None
+            state = self.state(taken)
             learner = "odd" if self.two_learners and step % 2 else None
             if self.chooses and step % 3 == 2:
                 candidates = [[f"{feature} {action}" for feature in features] for action in allowed]
-                action = search.choose(candidates, allowed.index(oracle), state=state)
+                action = search.choose(candidates, allowed.index(oracle), **state)
             else:
                 arguments = (lambda f=features: f, lambda o=oracle: o) if self.lazy else (features, oracle)
-                action = search.predict(*arguments, allowed, learner=learner, state=state)
+                action = search.predict(*arguments, allowed, learner=learner, **state)
             taken.append(action)
             total += losses[action]
             if not self.ends_with_loss:
@@ -75,7 +101,7 @@ shapes = st.builds(
     Shape,
     seed=st.integers(0, 1000),
     actions=st.integers(2, 4),
-    promise=st.sampled_from(["none", "markov", "state"]),
+    promise=st.sampled_from(["none", "markov", "state", "both"]),
     history=st.integers(0, 2),
     constrained=st.booleans(),
     early_exits=st.booleans(),
@@ -83,6 +109,7 @@ shapes = st.builds(
     lazy=st.booleans(),
     two_learners=st.booleans(),
     chooses=st.booleans(),
+    in_block=st.booleans(),
 )
 
 

@@ -73,6 +73,23 @@ def test_searches_find_the_best_paths(shape, algorithm, length):
         assert paths[tuple(model.predict([item], beam=beam)[0])] >= paths[tuple(greedy)] - 1e-4
 
 
+@settings(max_examples=60)
+@given(merging, algorithms, st.integers(0, 6))
+def test_an_audit_changes_no_result(shape, algorithm, length):
+    model, item = trained(shape, algorithm), (1, length)
+    for beam in (2, "exact"):
+        decoder, program = model.algorithm.decoder(beam), model._ready().program
+        audited, plain = (decoder.nbest(Graph(program, item, 0, audit), 9) for audit in (True, False))
+        assert audited == plain
+
+
+@settings(max_examples=30)
+@given(shapes, algorithms)
+def test_a_with_block_changes_no_result(shape, algorithm):
+    free, held = (trained(replace(shape, in_block=each), algorithm) for each in (False, True))
+    assert free.nbest((1, 12), 3, beam=3) == held.nbest((1, 12), 3, beam=3)
+
+
 @settings(max_examples=20)
 @given(merging, algorithms)
 def test_a_beam_as_wide_as_the_lattice_is_exact_on_long_items(shape, algorithm):

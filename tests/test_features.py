@@ -1,5 +1,7 @@
+import gc
 import pickle
 import unicodedata
+import weakref
 
 import numpy as np
 import pytest
@@ -160,3 +162,43 @@ def test_the_word_cache_is_bounded_without_changing_features():
 def test_a_bad_template_is_named(template):
     with pytest.raises(l2s.L2SError, match="cannot read"):
         Templates(template)
+
+
+@pytest.mark.parametrize("place, offset", [(-1, 1), (-2, 2), (1, -1), (3, -3)])
+def test_a_token_that_is_not_there_has_no_neighbours(place, offset):
+    templates = l2s.features.Templates(f"lower[h{offset:+}]", f"column1[h{offset:+}]", places=["h"])
+    one, other = (templates.read([(word, word)]).at(place).hashed() for word in "ab")
+    assert one == other
+
+
+class Word(str):
+    pass
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda word: l2s.Example(["a"], label=word),
+        lambda word: l2s.Example([l2s.Example(["a"], label=[word]), "b"]),
+        lambda word: l2s.features.words(["a"], [word])[0],
+        lambda word: l2s.features.words([word])[0],
+        lambda word: l2s.features.words.read([(word, 1)]),
+    ],
+)
+def test_a_cycle_through_an_example_is_collected(make):
+    word = Word("a")
+    word.example, alive = make(word), weakref.ref(word)
+    del word
+    gc.collect()
+    assert alive() is None
+
+
+@pytest.mark.parametrize("features", [lambda odd: [odd, "a"], lambda odd: {"a": odd}])
+def test_an_interrupt_during_a_type_test_comes_out_as_it_is(features):
+    class Interrupting:
+        @property
+        def __class__(self):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        l2s.Example(features(Interrupting()))

@@ -10,6 +10,8 @@ from l2s.algorithms.base import Algorithm, Epoch
 from l2s.decoding.beam import TrainingBeam
 from l2s.decoding.decoder import Decoder, Width
 from l2s.search.graph import Graph
+from l2s.search.policies import REFERENCE
+from l2s.search.walks import replay
 from l2s.validation import require_integer, require_number
 
 
@@ -41,6 +43,8 @@ class BeamTraining(Algorithm):
     def train(self, graph: Graph, epoch: Epoch) -> TrainingBeam:
         with TrainingBeam(graph, self.beam, self.cutoff, self.margin) as beam:
             self.correct(beam)
+        if graph.infers:
+            replay(graph, REFERENCE, weighing=False)  # the beam may have merged paths that no run has taken
         return beam
 
     @abstractmethod

@@ -23,7 +23,7 @@ cdef struct Vector:
 
 
 @cython.final
-@cython.no_gc
+@cython.no_gc_clear
 cdef class Example:
     cdef uint64_t digest  # of all the features; 0 only while the example is being built
     cdef object label  # must follow `digest`, from which its slot is found
@@ -42,6 +42,7 @@ cdef class Example:
     cdef uint64_t few_keys[FEW]  # where `keys` and `bags` point while they fit
     cdef const Bag* few_bags[FEW]
 
+    cdef object hold(self, value)
     cdef int reserve(self, Py_ssize_t more) except -1
     cdef int reserve_bags(self, Py_ssize_t more) except -1
     cdef int add(self, uint64_t key, double value) except -1

@@ -3,7 +3,7 @@
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Free
-from cpython.object cimport PyTypeObject
+from cpython.object cimport PyObject, PyTypeObject
 from cpython.type cimport PyType_Modified
 from libc.math cimport fabs
 from libc.string cimport memcpy
@@ -26,6 +26,10 @@ from l2s.features.sparse import require_convertible
 cdef extern from "Python.h":
     int Py_EnterRecursiveCall(const char* where) except *
     void Py_LeaveRecursiveCall()
+    bint PyObject_IS_GC(object value)
+    bint PyObject_GC_IsTracked(object value)
+    void PyObject_GC_Track(PyObject* value)
+    void PyObject_GC_UnTrack(PyObject* value)
 
 cdef extern from "structmember.h":
     enum:
@@ -43,9 +47,11 @@ cdef double SMALLEST = 1 / limits.VALUE  # a step is divided by the value, and m
 cdef Py_ssize_t MOST_FEATURES = limits.FEATURES
 cdef object ndarray = np.ndarray
 
+# Only built-in types may stand in the tuple of an `isinstance`: for others, Cython drops an error such as Ctrl-C.
+
 
 @cython.final
-@cython.no_gc
+@cython.no_gc_clear
 @cython.freelist(64)
 cdef class Example:
     """The features of one decision, hashed once and immutable, with an optional label.
@@ -56,14 +62,15 @@ cdef class Example:
 
     def __cinit__(self):
         self.keys, self.room, self.bags = self.few_keys, FEW, self.few_bags
+        PyObject_GC_UnTrack(<PyObject*>self)  # see `hold`
 
     def __init__(self, features, label=None):
         if self.digest:
             raise TypeError("an Example is immutable")
-        self.label = label
+        self.label = self.hold(label)
         self.add_features(features, TEXT)
         self.seal()
-        self.source = packed(features)
+        self.source = self.hold(packed(features))
 
     def __dealloc__(self):
         if type(self.label) is Example or type(self.source) is Example:
@@ -97,6 +104,12 @@ cdef class Example:
         for vector in self.vectors[:self.n_vectors]:
             shared += [(vector.keys[i], vector.levels[i] + 0.5) for i in range(vector.size)]
         return shared + [(self.keys[i], self.values[i] if self.values else 1.0) for i in range(self.size)]
+
+    cdef object hold(self, value):
+        """Return what is to become a field. Only an example that might be part of a cycle is shown to the collector."""
+        if PyObject_IS_GC(value) and not PyObject_GC_IsTracked(self):
+            PyObject_GC_Track(<PyObject*>self)
+        return value
 
     cdef int reserve(self, Py_ssize_t more) except -1:
         cdef Py_ssize_t room = self.size + more
@@ -138,7 +151,7 @@ cdef class Example:
             for feature in features:
                 if isinstance(feature, str):
                     self.add(to_key(fold_text(prefix, <str>feature)), 1)
-                elif isinstance(feature, (list, tuple, Real)):
+                elif type(feature) is not Example and (isinstance(feature, (list, tuple)) or isinstance(feature, Real)):
                     raise L2SError(
                         f"a list of features holds {feature!r:.60}; give names as strings, "
                         "and numbers in a dict or a numpy array"
@@ -171,7 +184,7 @@ cdef class Example:
     cdef int add_named(self, uint64_t name, value, source) except -1:
         if isinstance(value, str):
             return self.add(to_key(fold_text(fold(name, ord(":")), <str>value)), 1)
-        if isinstance(value, (float, int)) or isinstance(value, (np.bool_, Real)):
+        if isinstance(value, (float, int)) or isinstance(value, np.bool_) or isinstance(value, Real):
             return self.add(to_key(name), checked(value, source))
         if isinstance(value, (dict, list, tuple, set, frozenset)):
             Py_EnterRecursiveCall(" in a dict of features")
@@ -309,7 +322,7 @@ cdef inline Example new_example(features):
     cdef Example example = Example.__new__(Example)
     example.add_features(features, TEXT)
     example.seal()
-    example.source = features
+    example.source = example.hold(features)
     return example
 
 
@@ -321,7 +334,7 @@ def examples_of(tokens, labels):
         raise L2SError(f"there are {len(tokens)} tokens, but the labels are {labels!r:.60}")
     cdef list examples = [new_example(features) for features in tokens]
     for example, label in zip(examples, () if labels is None else labels):
-        (<Example>example).label = label
+        (<Example>example).label = (<Example>example).hold(label)
     return examples
 
 
@@ -330,6 +343,6 @@ def from_hashed(hashed, width, label):
     cdef Example example = Example.__new__(Example)
     for key, value in hashed:
         example.add(key | 1, checked(value, key))
-    example.width, example.label = width, label
+    example.width, example.label = width, example.hold(label)
     example.seal()
     return example

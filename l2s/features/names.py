@@ -77,7 +77,8 @@ def _alone(text: str, places: tuple[str, ...], values: tuple[str, ...]) -> tuple
 def _value(atom: Atom, tokens: tuple[Any, ...], arguments: tuple[Any, ...]) -> str:
     if atom.kind == "value":
         return str(arguments[atom.argument])
-    position = arguments[atom.argument] + atom.offset
+    position = arguments[atom.argument]
+    position += atom.offset if 0 <= position < len(tokens) else 0
     if not 0 <= position < len(tokens):
         return "<s>" if position < 0 else "</s>"
     token = (tokens[position],) if isinstance(tokens[position], str) else tokens[position]

@@ -130,7 +130,8 @@ cdef class Templates:
             if len(labels) != sentence.size:
                 raise L2SError(f"there are {sentence.size} tokens but {len(labels)} labels")
             for example, label in zip(examples, labels):
-                (<Example>example).label = self.labels.setdefault(label, label) if type(label) is str else label
+                label = self.labels.setdefault(label, label) if type(label) is str else (<Example>example).hold(label)
+                (<Example>example).label = label
             if len(self.labels) > CACHED_WORDS:
                 self.labels.clear()
         return examples
@@ -149,6 +150,7 @@ cdef class Templates:
         cdef uint64_t* keys = sentence.hashes + (size + 2) * stride
         for i in range(size):
             text = field(given[i], 0, i)
+            sentence.has_objects |= type(text) is not str or (text is not given[i] and type(given[i]) is not tuple)
             if not isinstance(text, str):
                 raise L2SError(f"the word {text!r:.60} is not a string")
             keys[i] = text_key(<str>text)
@@ -246,7 +248,7 @@ cdef class Templates:
 
 
 @cython.final
-@cython.no_gc
+@cython.no_gc_clear
 cdef class Tokens:
     """A sentence as one set of templates has read it."""
 
@@ -256,6 +258,7 @@ cdef class Tokens:
     cdef uint64_t* hashes  # [size + 2][stride], likewise
     cdef Py_ssize_t size
     cdef Py_ssize_t stride
+    cdef bint has_objects  # some token could be made to point back at its example
     cdef object owner  # of all that examples point to
     cdef list vector_places  # the arguments of `at` whose words' vectors count; None if there are no vectors
     cdef const signed char* levels  # [size][dimensions]
@@ -271,7 +274,7 @@ cdef class Tokens:
     def at(self, *arguments):
         """The `Example` for one token index per place, then one string or integer per value.
 
-        An index outside the sentence, such as -1, means that there is no such token.
+        An index outside the sentence, such as -1, means that there is no such token, and so no neighbour of it.
         """
         if self.templates is None:
             raise TypeError("Tokens come from Templates.read")
@@ -304,7 +307,8 @@ cdef class Tokens:
         return 0
 
     cdef inline Py_ssize_t row(self, const Source* source, const uint64_t* given) noexcept:
-        return max(-1, min(self.size, <Py_ssize_t>given[source.argument] + source.offset)) + 1
+        cdef Py_ssize_t place = <Py_ssize_t>given[source.argument]
+        return max(-1, min(self.size, place + source.offset if 0 <= place < self.size else place)) + 1
 
     cdef Example example(self, const uint64_t* given, arguments):
         cdef Templates plan = self.templates
@@ -328,7 +332,7 @@ cdef class Tokens:
         example.size, example.n_bags, example.owner = plan.n_loose, plan.n_groups, self.owner
         if self.vector_places is not None:
             self.add_vectors(example, given)
-        example.source, example.arguments = self.source, arguments
+        example.source, example.arguments = example.hold(self.source) if self.has_objects else self.source, arguments
         example.seal()
         return example
 

@@ -19,7 +19,7 @@ cpdef object plain(action):
     """An action as a built-in str, int or bool, or a tuple of these."""
     if isinstance(action, str):
         return str.__str__(action)
-    if isinstance(action, (bool, np.bool_)):
+    if isinstance(action, bool) or isinstance(action, np.bool_):
         return bool(action)
     if isinstance(action, int) or isinstance(action, Integral):
         return int(action)

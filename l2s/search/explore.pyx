@@ -16,6 +16,8 @@ import numpy as np
 
 from l2s import limits
 from l2s.errors import L2SError, TaskError
+from l2s.search import policies
+from l2s.search.walks import replay
 
 cdef Py_ssize_t WIDEST = limits.LATTICE_WIDTH, MOST_EDGES = limits.LATTICE_EDGES
 cdef str ADVICE = "use a beam, such as beam=16 or MaxViolation(beam=16)"
@@ -134,6 +136,11 @@ def explore(Graph graph not None, bint oracles=False, bint losses=False):
             explorer.route.append(explorer.visits[way].option)
             way = explorer.visits[way].parent
         explorer.run()
+    if graph.infers:
+        # So far few runs have merged, and a false promise shows only where they do.
+        replay(graph, policies.Uniform(0), weighing=False, supervised=False)
+        if oracles:
+            replay(graph, policies.REFERENCE, weighing=False)
     return flattened(explorer)
 
 

@@ -54,7 +54,7 @@ cdef Node view(Heads heads, Node node):
     seen.head = heads.get((backbone.CRITIC, repr(node.head.name), chooses), True)
     seen.candidates = [node.candidates[argmax(node.score(), node.size)] if chooses else node.example]
     seen.size, seen.digest, seen.context = 1, 1, <uint64_t*>resized(NULL, sizeof(uint64_t))
-    seen.scores = <float*>seen.context
+    seen.scores, seen.weight = <float*>seen.context, 1
     return seen
 
 

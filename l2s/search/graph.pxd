@@ -22,21 +22,24 @@ cdef class Graph:
     cdef readonly Program program
     cdef object examples
     cdef readonly Py_ssize_t item  # for messages
-    cdef readonly bint audited  # revisits also evaluate and compare features and lazy arguments
+    cdef readonly bint audited  # every revisit evaluates lazy arguments, and every inferred edge is taken too
     cdef readonly Py_ssize_t executions
 
     cdef list nodes  # by number; node 0 is the origin, whose only edge leads to the first decision
     cdef IntMap merged  # node numbers by `Node.key`
     cdef dict states  # a number for each `state=` value, so that keys do not lean on Python's hash
     cdef dict computed  # the results of `Search.once`, by the options taken before and the call's number since
-    cdef IntMap foreseen  # under `markov`: 2 + the target of all the edges that have one `sequel`
+    cdef IntMap inferred  # 2 + the target of all the edges that have one `successor_key`
+    cdef readonly bint infers  # the task promises `markov`, and no call has narrowed that with `state=`
+    cdef bint noisy  # features may differ between runs, as with dropout
     cdef Edge* edges  # [n_edges]
     cdef Py_ssize_t n_edges
 
     cdef inline uint64_t key_of(self, Search search) except? 0
     cdef Node add_node(self, Search search, uint64_t key)
     cdef Py_ssize_t target(self, Node node, Py_ssize_t option) noexcept
-    cdef int foresee(self, Search search, Node node, Py_ssize_t option, Py_ssize_t target) except -1
+    cdef Py_ssize_t inferred_target(self, Node node, Py_ssize_t option) noexcept
+    cdef int infer_edges(self, Node node, Py_ssize_t option, Py_ssize_t target) except -1
     cdef int add_edge(self, Node node, Py_ssize_t option, Edge edge) except -1
 
 
@@ -54,3 +57,6 @@ cdef class Walker(Guide):
 
     cdef object run(self)
     cdef Py_ssize_t choose(self, Search search, Node node) except -1
+
+
+cdef object broken_promise(Program program, str what)

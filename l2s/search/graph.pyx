@@ -12,6 +12,7 @@ from libc.math cimport NAN, fabs, isnan
 from libc.string cimport memset
 
 from l2s.csrc cimport fold, to_key
+from l2s.features.checksum cimport checksum
 from l2s.features.example cimport Example
 from l2s.memory cimport resized
 from l2s.search.node cimport UNREAD
@@ -26,6 +27,7 @@ cdef class Graph:
 
     def __cinit__(self, Program program not None, examples, Py_ssize_t item=0, bint audited=False):
         self.program, self.examples, self.item, self.audited = program, examples, item, audited
+        self.infers, self.noisy = program.markov, getattr(program.heads.backbone, "is_noisy", False)
         cdef Node origin = Node.__new__(Node)
         origin.size, origin.first_option = 1, -1
         self.nodes, self.merged = [origin], IntMap.__new__(IntMap, 31)
@@ -35,6 +37,8 @@ cdef class Graph:
 
     cdef inline uint64_t key_of(self, Search search) except? 0:
         """The key that the call being served merges on, or 0."""
+        if search.narrowed:
+            self.infers, self.inferred = False, None  # where an edge leads may depend on the state
         if search.state is None and not self.program.markov:
             return 0
         cdef uint64_t key = fold(fold(search.step + 1, search.head.number << 32), search.memory)
@@ -56,28 +60,32 @@ cdef class Graph:
         self.nodes.append(node)
         if key:
             self.merged.put(key, node.number)
-        if self.program.markov:
+        if self.infers:
             node.outlook = search.outlook()
         return node
 
     cdef Py_ssize_t target(self, Node node, Py_ssize_t option) noexcept:
         """Where an option leads: a node's number, END or UNKNOWN.
 
-        Under `markov` a run along one edge tells where all edges with the same last actions lead.
+        In an audit an inferred edge counts as unknown, so that a run takes it and is compared with the inference.
         """
         if node.edge(option) >= 0:
             return self.edges[node.edge(option)].target
-        if self.foreseen is None or node.number == 0:
-            return UNKNOWN
-        return max(0, self.foreseen.get(sequel(node, option, self.program.history))) - 2
+        return UNKNOWN if self.audited else self.inferred_target(node, option)
 
-    cdef int foresee(self, Search search, Node node, Py_ssize_t option, Py_ssize_t target) except -1:
-        """Let `target` answer for the edges like this one, which has just been taken. An audit takes them all."""
-        if not self.program.markov or self.audited or node.number <= 0 or (target != END and search.state is not None):
+    cdef Py_ssize_t inferred_target(self, Node node, Py_ssize_t option) noexcept:
+        """Under `markov` a run along one edge tells where all edges with the same last actions lead."""
+        if self.inferred is None or node.number <= 0:
+            return UNKNOWN
+        return max(0, self.inferred.get(successor_key(node, option, self.program.history))) - 2
+
+    cdef int infer_edges(self, Node node, Py_ssize_t option, Py_ssize_t target) except -1:
+        """Let `target` answer for the edges like this one, which has just been taken."""
+        if not self.infers or node.number <= 0:
             return 0
-        if self.foreseen is None:
-            self.foreseen = IntMap.__new__(IntMap, 127)
-        return self.foreseen.put(sequel(node, option, self.program.history), target + 2)
+        if self.inferred is None:
+            self.inferred = IntMap.__new__(IntMap, 127)
+        return self.inferred.put(successor_key(node, option, self.program.history), target + 2)
 
     cdef int add_edge(self, Node node, Py_ssize_t option, Edge edge) except -1:
         if self.n_edges == 0 or (self.n_edges >= 32 and self.n_edges & (self.n_edges - 1) == 0):
@@ -93,7 +101,7 @@ cdef class Graph:
         return 0
 
 
-cdef inline uint64_t sequel(Node node, Py_ssize_t option, Py_ssize_t history) noexcept:
+cdef inline uint64_t successor_key(Node node, Py_ssize_t option, Py_ssize_t history) noexcept:
     """A hash of the Markov state that an option leads to."""
     if history == 0:
         return to_key(node.outlook)
@@ -144,6 +152,7 @@ cdef class Walker(Guide):
         return value
 
     cdef int finish(self, Search search) except -1:
+        check_inference(self, END)
         return cross(self, search, END)
 
 
@@ -159,6 +168,7 @@ cdef inline Node arrive(Walker walker, Search search):
             raise mismatch(search, graph.edges[walker.edge].path, "the function went on where it had ended")
     else:
         number = graph.merged.get(key) if key else -1
+        check_inference(walker, number if number >= 0 else UNKNOWN)
     if number >= 0:
         node = <Node>graph.nodes[number]
         if node.key != key or node.head is not search.head:
@@ -174,6 +184,19 @@ cdef inline Node arrive(Walker walker, Search search):
     return node
 
 
+cdef inline int check_inference(Walker walker, Py_ssize_t target) except -1:
+    """Compare where the run has come with where its last edge was inferred to lead."""
+    if walker.edge >= 0 or walker.graph.inferred is None:
+        return 0
+    cdef Py_ssize_t inferred = walker.graph.inferred_target(walker.node, walker.option)
+    if inferred == UNKNOWN or inferred == target:
+        return 0
+    if inferred == END:
+        raise broken_promise(walker.graph.program, "the function went on where it had ended")
+    what = "the function ended where it had gone on" if target == END else "the learner changed"
+    raise broken_promise(walker.graph.program, what)
+
+
 cdef inline int cross(Walker walker, Search search, Py_ssize_t target) except -1:
     """Record the edge just taken, or compare it with its record."""
     cdef Edge* edge
@@ -182,7 +205,7 @@ cdef inline int cross(Walker walker, Search search, Py_ssize_t target) except -1
         if walker.node.number >= 0:
             walker.graph.add_edge(walker.node, walker.option, Edge(target, walker.loss, search.path))
             if not walker.weighing:
-                walker.graph.foresee(search, walker.node, walker.option, target)
+                walker.graph.infer_edges(walker.node, walker.option, target)
         return 0
     edge = &walker.graph.edges[walker.edge]
     if edge.target != target:
@@ -207,7 +230,7 @@ cdef inline int compare(Walker walker, Search search, Node node) except -1:
     if node.digest and type(search.features) is Example:
         if (<Example>search.features).digest != node.digest:
             raise mismatch(search, node.path, "the features changed")
-    elif node.digest and audited:
+    elif node.digest and (audited or (node.key and not walker.graph.noisy and is_in_doubt(search, node))):
         again.reset(search)
         again.read_features(search)
         if not node.head.scorer.agrees(node, again):
@@ -227,6 +250,16 @@ cdef inline int compare(Walker walker, Search search, Node node) except -1:
     return 0
 
 
+cdef inline bint is_in_doubt(Search search, Node node) except -1:
+    """Whether to hash the features again where runs merge. A function is called on the 1st, 4th, 16th... merge."""
+    if search.path == node.path:
+        return False
+    if node.checksum:
+        return checksum(search.features) != node.checksum
+    node.n_merges += 1
+    return node.n_merges & (node.n_merges - 1) == 0 and node.n_merges & 0x55555555 != 0
+
+
 cdef bint same_regrets(list ours, list theirs) except -1:
     """Whether two lists of costs differ only by a constant, such as the loss so far."""
     differences = [a - b for a, b in zip(ours, theirs)]
@@ -240,8 +273,12 @@ cdef object mismatch(Search search, uint64_t path, str what):
             f"{what}, though the actions so far were the same. The function must depend only on its input "
             "and the actions: is it random, or does it change its input or some outer variable?"
         )
-    if search.program.markov:
-        promise = f"markov=True, by which only the last {search.program.history} actions matter"
+    return broken_promise(search.program, what)
+
+
+cdef object broken_promise(Program program, str what):
+    if program.markov:
+        promise = f"markov=True, by which only the last {program.history} actions matter"
     else:
         promise = "`state=`, by which equal states have equal futures"
     return BrokenPromise(

@@ -143,7 +143,7 @@ cdef class Lattice:
             for edge in range(first, self.sites[site + 1].first):
                 by_option[edge - first] = by_edge[edge] * self.sites[site].weight
                 largest = max(largest, fabs(by_option[edge - first]))
-            if largest > 1e-3 and self.sites[site + 1].first > first + 1:
+            if largest > 1e-3 * min(1, self.sites[site].weight) and self.sites[site + 1].first > first + 1:
                 (<Learner>self.load(site, decision).scorer).push(decision, &by_option[0])
         for head in self.heads:
             (<Learner>head.scorer).commit()
@@ -183,7 +183,7 @@ cdef class Lattice:
     cdef Head load(self, Py_ssize_t site, Decision decision):
         """Make `decision` stand for a site, and return the site's head."""
         decision.size = self.sites[site + 1].first - self.sites[site].first
-        decision.options = <Options>self.sites[site].options
+        decision.options, decision.weight = <Options>self.sites[site].options, self.sites[site].weight
         if decision.size > 1 and decision.options is None:
             decision.candidates = <list>self.sites[site].features
         elif decision.size > 1:

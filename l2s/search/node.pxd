@@ -29,6 +29,8 @@ cdef class Node(Decision):
 
     # Each of these is read from a call only when a guide needs it.
     cdef Py_ssize_t room  # bytes allocated at `context`, which `scores` shares
+    cdef uint64_t checksum  # of the features as they were passed, where runs may merge; 0 if they have none
+    cdef int n_merges  # runs that came by another path, if there is no checksum
     cdef Py_ssize_t oracle  # the first option that the reference likes, SILENT or UNREAD
     cdef object given  # the oracle as it was passed, if that is one immutable action
     cdef list good  # all the options that the reference likes, if there are several; else None
@@ -50,7 +52,8 @@ cdef class Node(Decision):
     cdef inline void reset(self, Search search) noexcept:
         """Become the record of the call being served, with nothing read yet."""
         self.head, self.options, self.stranger = search.head, search.options, search.stranger
-        self.size, self.step, self.path, self.weight = search.size, search.step, search.path, search.weight
+        self.size, self.step, self.path = search.size, search.step, search.path
+        self.weight = search.weight * search.program.usual_weight.inverse
         self.number, self.key, self.first_option = -1, 0, -1
         self.digest, self.scored, self.oracle, self.costs = 0, False, UNREAD, None
 

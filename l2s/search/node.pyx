@@ -5,6 +5,7 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 
 from l2s.csrc cimport argmax, fold, prefetch, to_key
+from l2s.features.checksum cimport checksum
 from l2s.features.example cimport Example
 from l2s.features.hashing cimport BIAS
 from l2s.learners.interface cimport Learner, Scorer
@@ -73,13 +74,18 @@ cdef class Node(Decision):
         return None if not self.digest else self.candidates if self.options is None else self.example
 
     @property
+    def fingerprint(self):
+        """A hash of the features; 0 if they were not read."""
+        return self.digest
+
+    @property
     def context_keys(self):
         """The keys of the history features, the shortest n-gram first, and then of the bias."""
         return [key for key in self.context[:self.n_context]] if self.digest and self.options is not None else []
 
     @property
     def importance(self):
-        """How much the decision counts in learning: at first, its `weight=`."""
+        """How much the decision counts in learning: at first, its `weight=` over the usual one."""
         return self.weight
 
     @importance.setter
@@ -89,6 +95,11 @@ cdef class Node(Decision):
     def contributions(self, Py_ssize_t option):
         """What each feature adds to an option's score, as (key, amount)."""
         return self.head.scorer.contributions(self, option) if self.digest and 0 <= option < self.size else []
+
+    def nudge(self, Py_ssize_t option, float amount):
+        """Add up to `amount` to an option's score, as far as that can be done with little effect on other decisions."""
+        if self.digest and 0 <= option < self.size:
+            self.head.scorer.nudge(self, option, amount)
 
     def lead(self):
         """By how much the best-scoring option leads the next; 0 if the reference would not take it."""
@@ -155,6 +166,8 @@ cdef class Node(Decision):
         if room > self.room:
             self.context, self.room = <uint64_t*>resized(self.context, room), room
         self.scores, self.path = <float*>(self.context + history + 1), search.path
+        if self.key:
+            self.checksum = checksum(search.features)
         cdef uint64_t digest = 0
         if self.options is None:
             self.candidates = [self.head.scorer.read(features) for features in <list>search.features]

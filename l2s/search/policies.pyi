@@ -30,3 +30,7 @@ class Scripted(Policy):
 @final
 class Sampled(Policy):
     def __new__(cls, seed: int, temperature: float) -> Sampled: ...
+
+@final
+class Uniform(Policy):
+    def __new__(cls, seed: int) -> Uniform: ...

@@ -141,6 +141,21 @@ cdef class Sampled(Policy):
 
 
 @cython.final
+cdef class Uniform(Policy):
+    """Takes any option with equal chance. The draw depends on the seed and the step."""
+
+    cdef uint64_t seed
+
+    def __cinit__(self, uint64_t seed):
+        self.seed = seed
+
+    cdef Py_ssize_t act(self, Search search, Node node) except -1:
+        if node.size == 0:
+            raise NoActions()
+        return <Py_ssize_t>(uniform(self.seed, node.step) * node.size)
+
+
+@cython.final
 cdef class Scripted(Policy):
     """Takes the given options at the first steps, then follows another policy."""
 

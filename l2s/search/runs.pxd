@@ -22,6 +22,7 @@ cdef class Runs:
     cdef Leg* route  # [room], by step: the node there and the option to take, on the way that a run is sent
     cdef Py_ssize_t room
     cdef Py_ssize_t replayed  # steps that runs have taken again from the start
+    cdef bint scouted  # some run could not wait, so replays are unavoidable and are not counted
 
     cdef bint would_replay(self, Node node, Py_ssize_t option) except -1
     cdef Py_ssize_t follow(self, const Leg* legs, Py_ssize_t leg, Py_ssize_t option) except -2

@@ -3,13 +3,16 @@
 A running function cannot be copied, but it can wait. A path's first continuation resumes the run that
 waits at its end. Another needs a second run: where states merge, one that was left behind a few steps
 ago can be steered onto the path; otherwise the path is replayed from the start.
+
+A run never waits inside a `with` or `try` block. It goes on along the likeliest unknown edges, and then ends.
 """
 
 cimport cython
 from cpython.mem cimport PyMem_Free
 
 from l2s.memory cimport resized
-from l2s.search.graph cimport UNKNOWN, Walker
+from l2s.search.frames cimport inside_block
+from l2s.search.graph cimport UNKNOWN, Walker, broken_promise
 from l2s.search.search cimport Search
 
 from collections import deque
@@ -37,10 +40,11 @@ cdef class Run(Walker):
     cdef Py_ssize_t goal  # the step of the edge to take; -1 for the origin's
     cdef Node here  # where it waits; None between executions
     cdef bint restart  # another execution follows the one that is ending
+    cdef Py_ssize_t last  # the step at which an execution that cannot wait ends; -1 while it can
 
     def work(self):
         while self.goal != NO_GOAL:
-            self.restart, self.recording = False, self.goal == -1
+            self.restart, self.recording, self.last = False, self.goal == -1, -1
             self.run()
             self.here = None
             if not self.restart and self.goal != NO_GOAL:
@@ -51,6 +55,8 @@ cdef class Run(Walker):
             self.recording = False
             node.read_for_search(search, self.supervised)
         while node.step >= self.goal and not (node.step == self.goal and node.number == self.route[node.step].node):
+            if self.last >= 0 or inside_block():
+                return self.scout(node)
             self.here = node
             self.leave()
             if self.goal == NO_GOAL or self.restart:
@@ -60,6 +66,25 @@ cdef class Run(Walker):
         if node.number == leg.node:
             return leg.option
         return max(0, node.option_like(<Node>self.graph.nodes[leg.node], leg.option))
+
+    cdef Py_ssize_t scout(self, Node node) except -1:
+        """Read ahead, so that later steps need few runs: where states merge to the end, and else by an eighth."""
+        if self.last < 0:
+            self.last = NEVER if node.key else node.step + 1 + node.step // 8
+        if node.step >= self.last or node.number < 0:
+            raise Abort()
+        self.recording = True
+        if node.size == 1:
+            return 0
+        cdef bint scored = node.scored, new, best_is_new = False
+        cdef const float* scores = node.score()
+        cdef Py_ssize_t option, best = -1
+        for option in range(node.size):
+            new = self.graph.target(node, option) == UNKNOWN
+            if best < 0 or new > best_is_new or (new == best_is_new and scores[option] > scores[best]):
+                best, best_is_new = option, new
+        node.scored = scored  # the weights may change before the search comes here
+        return best
 
 
 @cython.final
@@ -91,8 +116,11 @@ cdef class Runs:
         if run is not None:
             send(self, run, legs, leg, option, run.here.step if run.here is not None else 0, step)
         if node.edge(option) < 0:
-            self.replayed += step
+            self.replayed += 0 if self.scouted else step
             send(self, spare_run(self, node.key), legs, leg, option, 0, step)
+        if node.edge(option) < 0:
+            error = broken_promise(self.graph.program, "the function made other calls")
+            raise type(error)(f"item {self.graph.item}, step {step}: {error}")
         return self.graph.edges[node.edge(option)].target
 
     cdef int next_step(self) except -1:
@@ -145,6 +173,7 @@ cdef int send(
         leg, option = legs[leg].previous, legs[leg].option
     run.route, run.goal = runs.route, goal
     run.resume()
+    runs.scouted |= run.last >= 0
     if run.here is None or run.here.step <= goal or runs.arrived.setdefault(run.here.number, run) is not run:
         runs.idle.append(run)
     return 0

@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from l2s.learners.interface cimport Options
+from l2s.learners.unit cimport Unit
 from l2s.search.heads cimport Head, Heads
 
 cdef class Search
@@ -23,12 +24,13 @@ cdef class Guide:
 @cython.final
 cdef class Program:
     cdef object function
-    cdef readonly object setup
+    cdef public object setup
     cdef readonly Heads heads
     cdef Py_ssize_t history
     cdef bint markov
     cdef Py_ssize_t max_steps
     cdef object stop  # None if the task has no such action
+    cdef public Unit usual_weight  # of the decisions that `survey` has met; a node's weight is relative to it
     cdef public bint declared_loss  # some run has called `search.loss`
 
     cdef object execute(self, examples, Py_ssize_t item, Guide guide, Tally tally)
@@ -51,6 +53,7 @@ cdef class Search:
     cdef Tally tally  # the guide may change it at each step
     cdef double declared  # the loss since the last decision
     cdef Py_ssize_t onces  # calls of `once` since then
+    cdef bint narrowed  # some call has passed `state=`, if only as None
 
     # The call being served. Guides read what they need of it, and only while it lasts.
     cdef Head head

@@ -3,6 +3,7 @@ from typing import Any, SupportsFloat, TypeVar, final
 
 from typing_extensions import disjoint_base
 
+from l2s.learners.unit import Unit
 from l2s.search.heads import Heads
 
 _T = TypeVar("_T")
@@ -15,9 +16,9 @@ class Guide: ...
 @final
 class Program:
     declared_loss: bool
+    setup: Any
+    usual_weight: Unit
     def __new__(cls, task: Any, setup: Any, heads: Heads) -> Program: ...
-    @property
-    def setup(self) -> Any: ...
     @property
     def heads(self) -> Heads: ...
 
@@ -38,7 +39,7 @@ class Search:
         *,
         costs: Any = None,
         learner: str | int | None = None,
-        state: Hashable = None,
+        state: Hashable = ...,
         weight: float = 1.0,
     ) -> Any: ...
     def choose(
@@ -48,7 +49,7 @@ class Search:
         *,
         costs: Any = None,
         learner: str | int | None = None,
-        state: Hashable = None,
+        state: Hashable = ...,
         weight: float = 1.0,
     ) -> int: ...
     def loss(self, value: SupportsFloat | Callable[[], SupportsFloat], /) -> None: ...

@@ -47,7 +47,7 @@ cdef class Program:
     def __cinit__(self, task, setup, Heads heads not None):
         self.function, self.setup, self.heads = task.function, setup, heads
         self.history, self.markov, self.stop = task.history, task.markov, task.stop
-        self.max_steps = task.max_steps or limits.STEPS
+        self.max_steps, self.usual_weight = task.max_steps or limits.STEPS, Unit()
 
     cdef object execute(self, examples, Py_ssize_t item, Guide guide, Tally tally):
         """Run the function once under `guide`, and return what it returns."""
@@ -105,7 +105,7 @@ cdef class Search:
         self.guide, self.onces = guide, self.onces + 1
         return value
 
-    def predict(self, features, oracle=None, allowed=None, *, costs=None, learner=None, state=None, weight=1.0):
+    def predict(self, features, oracle=None, allowed=None, *, costs=None, learner=None, state=..., weight=1.0):
         """Make one decision, and return its action."""
         cdef Guide guide = self.begin()
         cdef Py_ssize_t option, index
@@ -130,7 +130,7 @@ cdef class Search:
         self.guide = guide
         return action
 
-    def choose(self, candidates, oracle=None, *, costs=None, learner=None, state=None, weight=1.0):
+    def choose(self, candidates, oracle=None, *, costs=None, learner=None, state=..., weight=1.0):
         """Make one decision among candidates that each have their own features, and return its index."""
         cdef Guide guide = self.begin()
         cdef Py_ssize_t option
@@ -231,7 +231,8 @@ cdef class Search:
         return True
 
     cdef inline Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1:
-        self.oracle, self.costs, self.state = oracle, costs, state
+        self.oracle, self.costs, self.state = oracle, costs, None if state is Ellipsis else state
+        self.narrowed |= state is not Ellipsis
         self.weight = <double>weight if type(weight) is float else finite(weight, "the weight")
         if not 0 <= self.weight <= LARGEST:
             raise L2SError(f"the weight is {weight}; it must be finite, and cannot be negative")

@@ -4,7 +4,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint64_t
 
-from l2s.csrc cimport fold
+from l2s.csrc cimport argmax, fold
 from l2s.features.example cimport Example
 from l2s.search.actions cimport UNCONSTRAINED
 from l2s.search.graph cimport Graph, Walker
@@ -51,6 +51,15 @@ cdef class Path(Walker):
         """For each step, the loss that was declared between it and the next."""
         return [self.graph.edges[(<Node>self.nodes[t]).edge(self.options[t])].loss for t in range(len(self.nodes))]
 
+    def mistakes(self):
+        """The steps at which the learned policy would not do as the reference does."""
+        cdef Node node
+        return [
+            node.step
+            for node in self.nodes
+            if node.size > 1 and node.oracle >= 0 and not node.likes(argmax(node.score(), node.size))
+        ]
+
     def learn(self, dict costs not None):
         """Update the learners on each option's cost at some steps."""
         for step, by_option in costs.items():
@@ -87,19 +96,17 @@ cdef class Replay(Walker):
         return self.policy.act(search, node)
 
 
-def replay(Graph graph, Policy policy not None):
-    """Run under `policy` only so that the graph can compare the run with its records."""
+def replay(Graph graph, Policy policy not None, *, bint weighing=True, bint supervised=True):
+    """What the function returns under `policy`. The graph compares the run with its records."""
     cdef Replay walker = Replay(graph)
-    walker.policy, walker.recording = policy, False
-    walker.run()
+    walker.policy, walker.recording, walker.weighing, walker.supervised = policy, False, weighing, supervised
+    return walker.run()
 
 
 def output_of(Graph graph, options):
     """What the function returns if it takes these options. Oracles and losses are ignored."""
-    cdef Replay walker = Replay(graph)
-    walker.policy = l2s.search.policies.Scripted(options, l2s.search.policies.LEARNED)
-    walker.recording = walker.supervised = walker.weighing = False
-    return walker.run()
+    policy = l2s.search.policies.Scripted(options, l2s.search.policies.LEARNED)
+    return replay(graph, policy, weighing=False, supervised=False)
 
 
 @cython.final
@@ -125,6 +132,8 @@ cdef class Survey(Walker):
         if self.graph.audited and node.size > 1:
             node.read_features(search)
         self.faithful &= node.oracle != SILENT or (node.size == 1 and not node.forbidden)
+        if self.graph.executions == 1:
+            search.program.usual_weight.add(search.weight, 1)
         self.digest = fold(self.digest + node.size, node.oracle)
         if type(search.features) is Example:
             self.digest = fold(self.digest, (<Example>search.features).digest)
@@ -134,7 +143,7 @@ cdef class Survey(Walker):
 
 
 def survey(Graph graph):
-    """Follow the reference, to collect the actions that it meets and to check that it keeps to `allowed`.
+    """Follow the reference, to collect the actions and weights that it meets, and to check that it keeps to `allowed`.
 
     Returns a hash of what it met.
     """

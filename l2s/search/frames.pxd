@@ -1,0 +1,1 @@
+cdef bint inside_block() except -1

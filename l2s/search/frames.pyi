@@ -1,0 +1,1 @@
+"""Whether the running function is in a `with` or `try` block."""
