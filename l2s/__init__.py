@@ -20,6 +20,7 @@ from l2s.algorithms import (
 )
 from l2s.bandit.decision import Decision
 from l2s.checking import check
+from l2s.decoding.spelling import Spelling
 from l2s.encoding import Encoder
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
 from l2s.features import Example
@@ -54,6 +55,7 @@ __all__ = [
     "Search",
     "Searn",
     "Setup",
+    "Spelling",
     "StructuredPerceptron",
     "StructuredSVM",
     "Task",

@@ -1,6 +1,7 @@
 """Running a trained task on new items, here or on workers."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain, count
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from l2s.decoding.decoder import Decoder
 from l2s.decoding.greedy import greedy
+from l2s.decoding.spelling import Labels
 from l2s.search import audit
 from l2s.search.graph import Graph
 from l2s.search.search import Program
@@ -31,6 +33,12 @@ class Predictor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self.trainer.task, self.trainer.learner, self.trainer.state(resumable=False))
+
+    @cached_property
+    def labels(self) -> Labels | None:
+        """What the task calls its actions, if not by their own names."""
+        spelling = self.trainer.task.spelling and self.trainer.task.spelling(self.trainer.setup)
+        return Labels(spelling, self.trainer.actions(None)) if spelling else None
 
     def outputs(self, X: Iterable[Any], decoder: Decoder | None, first: int = 0) -> list[Any]:
         """The function's output for each item: greedily if there is no `decoder`. Messages count from `first`."""

@@ -4,13 +4,23 @@ from typing import Any
 
 from l2s import spans, tasks
 from l2s.model import Model
+from l2s.tasks.extra_columns import MOST_COLUMNS
 
 
 def is_sound(model: Model) -> bool:
     """Whether a bundled task can run on the model's setup. A missing key or a wrong type may raise instead."""
-    checks = {tasks.ner.setup: _entities, tasks.parse.setup: _parser, tasks.relations.setup: _relations}
+    checks = {
+        tasks.pos.setup: _columns,
+        tasks.ner.setup: _entities,
+        tasks.parse.setup: _parser,
+        tasks.relations.setup: _relations,
+    }
     check = checks.get(model.task.setup)
     return check is None or check(model.setup)
+
+
+def _columns(columns: Any) -> bool:
+    return columns is None or (type(columns) is int and 0 <= columns <= MOST_COLUMNS)
 
 
 def _entities(setup: Any) -> bool:
@@ -18,6 +28,7 @@ def _entities(setup: Any) -> bool:
     return (
         setup["scheme"] in spans.SCHEMES
         and type(setup["false_alarm"]) is float
+        and _columns(setup.get("columns"))
         and type(follows) is dict
         and "O" in follows
         and all(map(spans.is_tag, follows))
@@ -41,9 +52,10 @@ def _tags_words(tagger: Any) -> bool:
 
 
 def _relations(setup: Any) -> bool:
-    return all(
+    return type(setup.get("reach", 0)) is int and all(
         type(links) is list and all(type(link) is tuple and len(link) == 2 for link in links)
-        for links in setup.values()
+        for types, links in setup.items()
+        if types != "reach"
     )
 
 

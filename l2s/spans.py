@@ -1,7 +1,6 @@
 """Entities as tags, in each of the schemes that corpora use."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from l2s.errors import L2SError
@@ -9,7 +8,7 @@ from l2s.errors import L2SError
 Span = tuple[int, int, str]
 """An entity's first token, the token after its last, and its type, which is "" for untyped tags."""
 
-SCHEMES = {"IOB1": "IIII", "IOB2": "BIIB", "BILOU": "BILU", "BIOES": "BIES"}
+SCHEMES = {"IOB1": "IIII", "IOB2": "BIIB", "BILOU": "BILU", "BIOES": "BIES", "IOE1": "IIII", "IOE2": "IIEE"}
 """The prefixes of an entity's first, inner and last token, and of an entity of one token."""
 
 
@@ -52,17 +51,29 @@ def tags_of(entities: Iterable[Span], length: int, scheme: str) -> list[str]:
         prefixes = only if end - start == 1 else first + inner * (end - start - 2) + last
         if scheme == "IOB1" and before == (start, kind):
             prefixes = "B" + prefixes[1:]
+        if scheme == "IOE1" and before == (start, kind):
+            tags[start - 1] = "E" + tags[start - 1][1:]
         tags[start:end] = [f"{prefix}-{kind}" if kind else prefix for prefix in prefixes]
         before = end, kind
     return tags
 
 
-def scheme_of(sentences: Sequence[Sequence[str]]) -> str:
-    """The scheme that writes most of these entities as they are written: real corpora have a few slips."""
-    votes = Counter(dict.fromkeys(["IOB2", *SCHEMES], 0))
-    for tags in sentences:
-        if entities := spans(tags):
-            for scheme in SCHEMES:
-                written = tags_of(entities, len(tags), scheme)
-                votes[scheme] += sum(written[start:end] == list(tags[start:end]) for start, end, _ in entities)
-    return votes.most_common(1)[0][0]
+def votes_for_schemes(tags: Sequence[str]) -> dict[str, int]:
+    """For each scheme, how many of these entities it writes as they are written: real corpora have a few slips."""
+    entities, votes = spans(tags), {}
+    for scheme in SCHEMES if entities else ():
+        written = tags_of(entities, len(tags), scheme)
+        votes[scheme] = sum(written[start:end] == list(tags[start:end]) for start, end, _ in entities)
+    return votes
+
+
+def elected(votes: Mapping[str, int]) -> str:
+    """The scheme with the most votes. IOB2 wins a tie."""
+    return max(["IOB2", *SCHEMES], key=lambda scheme: votes.get(scheme, 0))
+
+
+def respelled(scheme: str, tag: str, neighbour: str | None) -> str:
+    """An IOB2 tag in another scheme. For IOB1 that depends on the tag before it, and for the others on the next."""
+    opening = "B" + tag[1:] if tag[0] == "I" else "O"
+    tags = [neighbour or "O", tag, "O"] if scheme == "IOB1" else [opening, tag, neighbour or "O"]
+    return tags_of(spans(tags), 3, scheme)[1]

@@ -3,13 +3,15 @@
 import importlib
 import inspect
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any, NamedTuple, overload
 
 from l2s import limits
+from l2s.decoding.spelling import Spelling
 from l2s.errors import L2SError, located
 from l2s.features import Templates
 from l2s.search.actions import in_order, plain
@@ -64,8 +66,14 @@ class Task:
     Under "beam" it may hold the same three again: its best beam trainer, and the settings for any global algorithm.
     """
 
+    update: Callable[[Any, Any, Any], Any] | None = None
+    """`update(setup, X, y)` returns the setup with what is new in one more item of `partial_fit`, such as a label."""
+
+    spelling: Callable[[Any], Spelling | None] | None = None
+    """`spelling(setup)` lets `marginals` and `actions` speak of the output's labels, where the actions are others."""
+
     def __post_init__(self) -> None:
-        for name in ("function", "prepare", "setup"):
+        for name in ("function", "prepare", "setup", "update", "spelling"):
             if (value := getattr(self, name)) is not None and not callable(value):
                 raise L2SError(f"the task's {name} must be a function, not {value!r:.60}")
         if inspect.isgeneratorfunction(self.function) or inspect.iscoroutinefunction(self.function):
@@ -108,12 +116,16 @@ class Task:
 
     @property
     def bundled(self) -> bool:
-        """Whether the task comes with l2s."""
-        return str(getattr(self.function, "__module__", "")).startswith("l2s.tasks.")
+        """Whether the task comes with l2s, or is a copy of one that differs only in what a model does not need."""
+        module = str(getattr(self.function, "__module__", ""))
+        stock = getattr(sys.modules.get(module), self.name, None) if module.startswith("l2s.tasks.") else None
+        names = {each.name for each in fields(self)} - {"history", "metrics", "defaults"}  # a model has its history
+        return isinstance(stock, Task) and all(getattr(self, name) == getattr(stock, name) for name in names)
 
     def signature(self) -> dict[str, Any]:
         """What a saved model remembers of its task, so that it can refuse another."""
-        templates = sorted(self.prepare.templates) if isinstance(self.prepare, Templates) else None
+        templates = getattr(self.prepare, "templates", None)
+        templates = sorted(templates) if isinstance(templates, tuple) else None
         return {"name": self.name, "history": self.history, "templates": templates, "actions": self.actions}
 
     def declared_actions(self, learner: Any) -> Iterable[Any] | None:
@@ -124,6 +136,8 @@ class Task:
         if self.prepare is None:
             return x
         try:
+            if self._require_item is not None:
+                self._require_item(x, setup)
             return self.prepare(x, y, setup) if self._prepare_reads_setup else self.prepare(x, y)
         except L2SError:
             with located(f"item {item}"):
@@ -137,6 +151,11 @@ class Task:
         if isinstance(self.metrics, Mapping):
             return {name: metric(gold, outputs) for name, metric in self.metrics.items()}
         return {} if self.metrics is None else dict(self.metrics(gold, outputs))
+
+    @cached_property
+    def _require_item(self) -> Callable[[Any, Any], None] | None:
+        """A check of `prepare`'s own, which holds for the user's items and not for what another `prepare` passes it."""
+        return getattr(self.prepare, "require_item", None)
 
     @cached_property
     def _prepare_reads_setup(self) -> bool:

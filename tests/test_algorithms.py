@@ -103,3 +103,21 @@ def test_history_records_each_epoch():
     assert [record["epoch"] for record in history] == [1, 2, 3]
     assert history[0]["loss"] > history[2]["loss"] == history[2]["dev"]["loss"] == 0
     assert 0 < history[0]["seconds"] < history[2]["seconds"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_dev_chooses_by_a_metric_where_there_is_no_loss(sign):
+    def metric(gold, outputs):
+        return sign * l2s.metrics.tag_scores(gold, outputs)["accuracy"]
+
+    @l2s.task(prepare=l2s.features.words, metrics={"score": metric})
+    def silent(search, examples):
+        return [search.predict(example, example.label) for example in examples]
+
+    rng = random.Random(0)
+    X = [[f"w{rng.randrange(60)}" for _ in range(8)] for _ in range(300)]
+    y = [["ABC"[int(word[1:]) % 3] for word in words] for words in X]
+    noisy = [[rng.choice("ABC") if rng.random() < 0.5 else tag for tag in tags] for tags in y[:200]]
+    model = l2s.Model(silent, "dagger", epochs=8).fit(X[:200], noisy, dev=(X[200:], y[200:]))
+    accuracies = [sign * epoch["dev"]["score"] for epoch in model.history]
+    assert sign * model.evaluate(X[200:], y[200:])["score"] == max(accuracies) > accuracies[-1]

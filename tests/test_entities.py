@@ -1,5 +1,8 @@
+import math
 import random
 import warnings
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,7 +12,7 @@ from seqeval import scheme as strict
 
 import l2s
 from l2s.formats import columns
-from l2s.spans import SCHEMES, scheme_of, spans, tags_of
+from l2s.spans import SCHEMES, spans, tags_of
 
 NAMES = {"PER": [["Ann"], ["Bo", "van", "Dam"]], "creative-work": [["Jaws"], ["Moby", "Dick"]]}
 
@@ -47,7 +50,7 @@ def test_scores_equal_seqeval_even_on_invalid_tags(pairs):
 def test_every_scheme_writes_what_seqeval_reads(tags, scheme):
     written = tags_of(spans(tags), len(tags), scheme)
     assert spans(written) == spans(tags)
-    if scheme != "IOB1":
+    if scheme not in ("IOB1", "IOE1"):  # seqeval drops some of their valid entities
         [found] = strict.Entities([written], getattr(strict, scheme.replace("BIOES", "IOBES"))).entities
         assert [(each.start, each.end, each.tag) for each in found] == spans(tags)
 
@@ -58,7 +61,7 @@ def test_it_writes_the_scheme_that_it_was_given(scheme, typed, tmp_path):
     X, y = corpus(scheme, typed=typed)
     l2s.Model(l2s.tasks.ner).fit(X, y).save(tmp_path / "model")
     model = l2s.load(tmp_path / "model")
-    assert (scheme_of(y), model.predict([*X, []])) == (scheme, [*y, []])
+    assert (model.setup["scheme"], model.predict([*X, []])) == (scheme, [*y, []])
     noise = [random.Random(seed).sample([word for words in X for word in words], 9) for seed in range(50)]
     assert all(tags == tags_of(spans(tags), 9, scheme) for tags in model.predict(noise))
 
@@ -106,3 +109,50 @@ def test_real_corpora(data, name, encoding, least):
     train, dev = (list(columns.read(data / name / f"{split}.conll.gz", encoding)) for split in ("train", "dev"))
     model = l2s.Model(l2s.tasks.ner).fit([each.words for each in train], [each.labels() for each in train])
     assert model.evaluate([each.words for each in dev], [each.labels() for each in dev])["f1"] > least
+
+
+@pytest.mark.parametrize("algorithm", [None, "crf"])
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_marginals_and_actions_are_in_the_datas_scheme(scheme, algorithm):
+    X, y = corpus(scheme)
+    model, words = l2s.Model(l2s.tasks.ner, algorithm, epochs=1).fit(X[:20], y[:20]), ["Moby", "Ann", "new", "Dam"]
+    paths = model.nbest(words, 10_000, beam="exact")
+    total, expected = sum(math.exp(score) for _, score in paths), [Counter() for _ in words]
+    for tags, score in paths:
+        for step, tag in zip(expected, tags, strict=True):
+            step[tag] += math.exp(score) / total
+    found = [{tag: chance for tag, chance in step.items() if chance > 1e-9} for step in model.marginals(words)]
+    assert found == [pytest.approx({k: v for k, v in step.items() if v > 1e-9}, abs=1e-6) for step in expected]
+    assert set(model.actions()) == {tag for step in expected for tag in step}
+
+
+def test_the_price_of_a_false_alarm_follows_held_out_accuracy_and_not_recurrence():
+    rng = random.Random(0)
+
+    def unseen_names(cue_is_sure):
+        X = [[rng.choice(["mr", "the"]), "".join(rng.choices("abcdefgh", k=7))] for _ in range(600)]
+        return X, [["O", "B-PER" if (cue == "mr" if cue_is_sure else rng.random() < 0.2) else "O"] for cue, _ in X]
+
+    easy, hard = (l2s.Model(l2s.tasks.ner).fit(*unseen_names(each)).setup["false_alarm"] for each in (True, False))
+    assert easy > 0.8 and hard < 0.2
+
+
+@pytest.mark.parametrize("name", ["pos", "ner"])
+def test_extra_columns_are_features(name, tmp_path):
+    X, y = [[("x", "-", "town")], [("x", "-", "-")]] * 9, [["B-LOC"], ["O"]] * 9
+    l2s.Model(l2s.tasks.BUNDLED[name]).fit(X, y).save(tmp_path / "model")
+    model = l2s.load(tmp_path / "model")
+    assert model.predict(X) == y
+    with pytest.raises(l2s.L2SError, match="bare word, but the model was trained on tuples"):
+        model.predict([["x"]])
+    with pytest.raises(l2s.L2SError, match="3 extra columns, but the model was trained on 2"):
+        model.partial_fit([[("x", "-", "-", "-")]], [["O"]])
+
+
+def test_a_prepare_of_ones_own_may_read_the_columns_itself():
+    def prepare(tokens, tags, setup):
+        examples = l2s.tasks.ner.prepare([word for word, _ in tokens], tags, setup)
+        return [l2s.Example([each, {"n": n}], each.label) for each, (_, n) in zip(examples, tokens, strict=True)]
+
+    X, y = [[("x", 0.5)], [("x", -0.5)]] * 20, [["B-LOC"], ["O"]] * 20
+    assert l2s.Model(replace(l2s.tasks.ner, prepare=prepare)).fit(X, y).predict(X) == y

@@ -238,3 +238,10 @@ def test_an_untrained_model(tmp_path):
 def test_bad_settings(make):
     with pytest.raises(l2s.L2SError):
         make()
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_labels_that_the_task_would_never_see(method):
+    task = l2s.task(lambda search, item: search.predict([item[0]], item[1]))
+    with pytest.raises(l2s.L2SError, match="no `prepare`, so it would never see y"):
+        getattr(l2s.Model(task, "dagger"), method)([("a", 1), ("b", 2)], [2, 1])

@@ -73,3 +73,21 @@ def test_conll04(data):
 def test_it_trains_and_predicts_with_a_beam():
     x, y = (["Ann", "of", "Oslo"], [(0, 1), (2, 3)]), (["Peop", "Loc"], [(0, 1, "Live_In")])
     assert l2s.Model(l2s.tasks.relations, beam=4).fit([x] * 3, [y] * 3).predict([x]) == [y]
+
+
+def test_the_reach_comes_from_the_data_and_what_is_past_it_counts_as_loss():
+    def ends_linked(count):
+        x = [f"m{i}" for i in range(count)], [(i, i + 1) for i in range(count)]
+        return [x], [(["First", *["Other"] * (count - 2), "Last"], [(0, count - 1, "Spans")])]
+
+    X, y = ends_linked(50)
+    model = l2s.Model(l2s.tasks.relations).fit(X, y)
+    assert model.predict(X) == y
+    X, y = ends_linked(120)
+    [(types, links)] = model.predict(X)
+    assert model.evaluate(X, [(types, y[0][1])])["loss"] == len({*links} ^ {*y[0][1]}) > 0
+
+
+def test_the_scorer_refuses_too_few_types():
+    with pytest.raises(l2s.L2SError, match="1 types for 2 mentions"):
+        l2s.tasks.relations.scores([(["A", "B"], [])], [(["A"], [])])

@@ -35,7 +35,7 @@ class Deployment:
     def act(self, trainer: Trainer, algorithm: BanditLOLS, seed: int, x: Any) -> Decision:
         random, trust = Random(f"{seed} act {trainer.items_seen}"), algorithm.trust(trainer.items_seen)
         examples = trainer.task.examples(x, None, trainer.setup, 0)
-        list(trainer.surveyed([(0, examples)]))
+        trainer.meet(0, examples)
         graph = Graph(trainer.averaged(), examples)
         policy = REFERENCE if random.random() < trust else LEARNED
         path = Path(graph, policy, weighing=False)
@@ -63,6 +63,7 @@ class Deployment:
         require_number("the loss", loss, -limits.VALUE, limits.VALUE)
         self.ledger.settle(decision.ticket)
         assert trainer is not None  # the ledger knows the decision
+        trainer.go_online()
         for lesson in decision.imitation:
             lesson.teach(trainer.program.heads)
         standard = self._standardised(float(loss))

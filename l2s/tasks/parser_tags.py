@@ -46,11 +46,32 @@ def learn_tags(X: Sequence[Any], y: Sequence[Any]) -> tuple[dict[str, Any], Data
     return {"tagger": Model(pos, progress=False).fit(*data), "reads_tags": False}, derived(X, training)
 
 
+def update_tags(setup: dict[str, Any], tokens: Any, arcs: Sequence[Any]) -> Any:
+    """One more sentence with the tags to train on. A tagger learns from it, once it has guessed them."""
+    guesses, tagger = tagged(tokens, setup)[1], setup["tagger"]
+    if setup["reads_tags"]:
+        return coarse(tokens) if Random(repr(tokens)).random() < BLANKED_SHARE else tokens
+    pairs = [tuple(arc[2:4]) for arc in arcs]
+    if any(pairs) and tagger is None:
+        raise L2SError("y has tags, but this parser was trained with none; leave them out, or `fit` it again")
+    if any(pairs):
+        known = dict.fromkeys(tagger.actions())
+        width = len(next(iter(known)))
+        if len(known) >= MOST_TAG_PAIRS or all(pair[1:] == (BLANK,) for pair in known):
+            pairs = [pair if pair in known else pair[:1] for pair in pairs]
+        tagger.partial_fit([tokens], [[(*pair, BLANK)[:width] if pair else None for pair in pairs]])
+    return Guessed(tokens, guesses)
+
+
+def coarse(tokens: Any) -> list[Any]:
+    return like(tokens, [token[:2] for token in tokens])
+
+
 def blanked(X: Sequence[Any], y: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     """Some sentences lose their fine tags, so that input with only coarse ones is parsed well too."""
     random = Random(0)
     for tokens, arcs in paired(X, y):
-        yield like(tokens, [token[:2] for token in tokens]) if random.random() < BLANKED_SHARE else tokens, arcs
+        yield coarse(tokens) if random.random() < BLANKED_SHARE else tokens, arcs
 
 
 class Guessed(Encoded):

@@ -1,7 +1,7 @@
 # cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """Dependency parsing. docs/tasks.md gives the forms of its items, labels and output."""
 
-from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,10 +16,9 @@ from l2s.metrics import attachment_scores
 from l2s.search.search import Search
 from l2s.task import Setup, task
 from l2s.tasks.parser_features import LABELS, MOVES, host_features, label_features, move_features
-from l2s.tasks.parser_tags import learn_tags, tagged
+from l2s.tasks.parser_labels import with_trees
+from l2s.tasks.parser_tags import learn_tags, tagged, update_tags
 from l2s.tasks.transitions import SHIFT, Gold, State
-
-WORTH_LOWERING = 0.003  # the share of a label's arcs that must be lifted from one kind of head for the parser to ask
 
 
 class Sentence(NamedTuple):
@@ -29,33 +28,25 @@ class Sentence(NamedTuple):
     gold: Gold | None
 
 
-def learn_labels(X: list[Any], y: list[Any] | None) -> Setup:
+def learn_labels(X: Sequence[Any], y: Sequence[Any] | None) -> Setup:
     """The labels of the root's arc and of the others, where lifted arcs belong, and the source of tags."""
     if y is None:
         raise L2SError("there is nothing to learn from: give the trees as y")
-    at_root: Counter[str] = Counter()
-    elsewhere: Counter[str] = Counter()
-    lifts: Counter[tuple[str, str]] = Counter()  # by a lifted arc's label and its true head's
-    learnable = set()  # those of them that a move down to a sibling has undone
-    for item, (words, arcs) in enumerate(paired(X, y)):
-        with located(f"item {item}"):
-            gold = gold_tree(words, arcs)
-        for label, head, true_head in zip(gold.labels, gold.heads, gold.true_heads, strict=True):
-            (at_root if head == len(arcs) else elsewhere)[label] += 1
-            if head != true_head:
-                lifts[label, gold.labels[true_head]] += 1
-                if head == gold.heads[true_head] == gold.true_heads[true_head]:
-                    learnable.add((label, gold.labels[true_head]))
-    hosts: dict[str, list[str]] = {}
-    for (label, host), count in lifts.items():
-        if count > WORTH_LOWERING * elsewhere[label]:
-            hosts.setdefault(label, []).append(host)
-    if not any(host in hosts.get(label, ()) for label, host in learnable):
-        hosts.clear()  # training would never come to choose one
-    others = tuple(elsewhere or ["dep"])
-    numbers = {label: number for number, label in enumerate([*at_root, *others], 1)}
-    tags, (items, labels) = learn_tags(X, y)
-    return Setup({"root": tuple(at_root), "other": others, "hosts": hosts, "numbers": numbers, **tags}, items, labels)
+
+    def gold_trees() -> Iterator[Gold]:
+        for item, (words, arcs) in enumerate(paired(X, y)):
+            with located(f"item {item}"):
+                gold = gold_tree(words, arcs)
+            yield gold
+
+    labels = with_trees({"root": (), "other": (), "hosts": {}, "numbers": {}}, gold_trees())
+    tags, data = learn_tags(X, y)
+    return Setup(labels | tags, *data)
+
+
+def update_labels(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> Setup:
+    [words], [arcs] = X, y
+    return Setup(with_trees(setup, [gold_tree(words, arcs)]), [update_tags(setup, words, arcs)], y)
 
 
 def gold_tree(words: Any, arcs: Any) -> Gold:
@@ -79,6 +70,7 @@ def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
 @task(
     prepare=prepare,
     setup=learn_labels,
+    update=update_labels,
     history=0,
     metrics=attachment_scores,
     defaults={

@@ -8,7 +8,7 @@ type for each mention, and `(head, tail, type)` for each relation, where head an
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from l2s.errors import L2SError
+from l2s.errors import L2SError, located
 from l2s.items import paired
 from l2s.learners import Linear
 from l2s.metrics import Tally
@@ -20,7 +20,7 @@ Relation = tuple[int, int, str]
 Labels = tuple[Sequence[str], Sequence[Relation]]
 Link = tuple[str, bool]  # a relation's type, and whether its head is the earlier of the pair
 
-REACH = 32  # mentions further apart are never linked, so a long sentence takes linear time
+LEAST_REACH = 32
 UNRELATED: Link = ("", False)
 
 
@@ -30,18 +30,31 @@ class Item(NamedTuple):
     links: dict[tuple[int, int], list[Link]]  # the gold links of each related pair
 
 
-def constraints(X: list[Any], y: list[Labels] | None) -> dict[tuple[str, str], list[Link]]:
-    """For each two types in order, the links that training saw between such mentions, in either order."""
+def constraints(X: Sequence[Any], y: Sequence[Labels] | None) -> dict[Any, Any]:
+    """For each two types in order, the links that training saw between such mentions, in either order.
+
+    Under "reach" is how far apart linked mentions may be, so that a long text takes linear time: twice the furthest.
+    """
     if y is None:
         raise L2SError("the labels are missing: give y, with (types, relations) for each item")
-    seen: dict[tuple[str, str], set[Link]] = {}
-    for item, ((_, mentions), (types, related)) in enumerate(paired(X, y)):
-        if fault := _fault(len(mentions), types, related):
-            raise L2SError(f"item {item}: {fault}")
-        for head, tail, kind in related:
-            seen.setdefault((types[head], types[tail]), set()).add((kind, True))
-            seen.setdefault((types[tail], types[head]), set()).add((kind, False))
-    return {pair: [UNRELATED, *sorted(links)] for pair, links in seen.items()}
+    setup: dict[Any, Any] = {}
+    for item, (x, labels) in enumerate(paired(X, y)):
+        with located(f"item {item}"):
+            setup = update_constraints(setup, [x], [labels])
+    return setup
+
+
+def update_constraints(setup: dict[Any, Any], X: Sequence[Any], y: Sequence[Labels]) -> dict[Any, Any]:
+    [(_, mentions)], [(types, related)] = X, y
+    if fault := _fault(len(mentions), types, related):
+        raise L2SError(fault)
+    for head, tail, kind in related:
+        for pair, link in ((types[head], types[tail]), (kind, True)), ((types[tail], types[head]), (kind, False)):
+            if link not in (links := setup.get(pair, [UNRELATED])):
+                setup = setup | {pair: sorted([*links, link])}
+        if 2 * abs(head - tail) > setup.get("reach", LEAST_REACH):
+            setup = setup | {"reach": 2 * abs(int(head - tail))}
+    return setup
 
 
 def prepare(x: tuple[Sequence[str], Sequence[Mention]], y: Labels | None) -> Item:
@@ -63,6 +76,8 @@ def relation_scores(gold: Sequence[Labels], predicted: Sequence[Labels]) -> dict
     """Micro-averaged F1 of the mentions' types, and of the relations, which need the right type and direction."""
     entities, links = Tally(), Tally()
     for truth, guess in paired(gold, predicted):
+        if fault := _fault(len(truth[0]), *guess):
+            raise L2SError(f"a prediction does not fit its item: {fault}")
         entities.add_sets(set(enumerate(truth[0])), set(enumerate(guess[0])))
         links.add_sets(set(map(tuple, truth[1])), set(map(tuple, guess[1])))
     scores = {"entity_f1": entities.overall()["f1"], "relation_f1": links.overall()["f1"]}
@@ -72,6 +87,7 @@ def relation_scores(gold: Sequence[Labels], predicted: Sequence[Labels]) -> dict
 @task(
     prepare=prepare,
     setup=constraints,
+    update=update_constraints,
     history=0,
     metrics=relation_scores,
     defaults={"algorithm": "dagger", "epochs": 15, "learner": Linear(rate=0.5, margin=5, dropout=0.3)},
@@ -86,7 +102,9 @@ def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
         search.loss(types[i] != gold)
 
     found: list[Relation] = []
-    for first, second in _pairs(len(types)):
+    reach = search.setup.get("reach", LEAST_REACH)
+    search.loss(sum([len(set(golds)) for (first, second), golds in item.links.items() if second - first > reach]))
+    for first, second in _pairs(len(types), reach):
         link, golds = UNRELATED, item.links.get((first, second), [])
         if allowed := search.setup.get((types[first], types[second])):
             # After a wrong type the gold link may be out of reach, and then the best is to add none.
@@ -101,9 +119,9 @@ def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
     return types, sorted(found)
 
 
-def _pairs(count: int) -> Iterator[tuple[int, int]]:
+def _pairs(count: int, reach: int) -> Iterator[tuple[int, int]]:
     return (
-        (first, first + distance) for distance in range(1, min(count, REACH + 1)) for first in range(count - distance)
+        (first, first + distance) for distance in range(1, min(count, reach + 1)) for first in range(count - distance)
     )
 
 

@@ -1,22 +1,28 @@
 # cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
-"""Part-of-speech tagging. An item is a list of words, and its labels and output are lists of tags."""
+"""Part-of-speech tagging. An item is a list of tokens, and its labels and output are lists of tags."""
 
 from typing import Any
 
 from l2s import features
 from l2s.features import Example
+from l2s.features.example import examples_of
 from l2s.metrics import tag_scores
 from l2s.search.search import Search
 from l2s.task import task
+from l2s.tasks.extra_columns import WithColumns, count_columns, keep_columns
 
 TEMPLATES = features.words.extend(
     *("suffix5", "prefix4", "case", "case[-1]", "case[1]"),
     *("case[-1]+case+case[1]", "lower[-1]+lower[1]", "lower[1]+lower[2]"),
 )
+prepare = WithColumns(TEMPLATES)
+prepare.templates = TEMPLATES.templates  # which a model file records
 
 
 @task(
-    prepare=TEMPLATES,
+    prepare=prepare,
+    setup=count_columns,
+    update=keep_columns,
     history=2,
     markov=True,
     metrics=tag_scores,
@@ -30,4 +36,16 @@ def pos(search: Search, examples: list[Example]) -> list[Any]:
         tags.append(tag := predict(example, gold))
         if gold is not None:
             search.loss(tag != gold)
+    return tags
+
+
+@task(
+    prepare=examples_of,
+    markov=True,
+    metrics=tag_scores,
+    defaults={"algorithm": "dagger", "beam": {"algorithm": "laso"}},
+)
+def tagger(search: Search, examples: list[Example]) -> list[Any]:
+    """The same for tokens that are their own features, which is what `SequenceTagger` takes."""
+    tags: list[Any] = pos(search, examples)
     return tags

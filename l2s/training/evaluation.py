@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from l2s.decoding.decoder import Decoder
@@ -10,7 +11,7 @@ from l2s.errors import L2SError
 from l2s.items import paired
 from l2s.search.audit import FIRST_ITEMS
 from l2s.search.graph import Graph
-from l2s.search.policies import LEARNED, Scripted
+from l2s.search.policies import LEARNED, REFERENCE, Scripted
 from l2s.search.search import Program
 from l2s.search.walks import Path
 from l2s.streaming import Side, derived
@@ -26,6 +27,7 @@ class Evaluation:
         trainer.require_labels(y)
         self.trainer, self.decoder, self.X, self.y = trainer, decoder, X, y
         self._held: list[tuple[Any, Any, Any]] | None = None
+        self._ideal: dict[str, Any] | None = None  # the reference's metrics
 
     def hold(self) -> "Evaluation":
         """Prepare the items now, and once for all scorings, unless they are streamed."""
@@ -39,6 +41,25 @@ class Evaluation:
         metrics = self.trainer.task.scores(gold, outputs)
         len(outputs)  # a stream is run to its end, even if no metric has done so
         return {"loss": losses[0], **metrics}
+
+    def shortfall(self, program: Program, scores: dict[str, Any]) -> float:
+        """What to choose an epoch by: its loss or, with none, how far a metric is from the reference's.
+
+        That needs no word on whether high or low is good. The metric is the first F1, or else the first number.
+        """
+        if not math.isnan(scores["loss"]):
+            return float(scores["loss"])
+        if self._ideal is None:
+            self._ideal = self.trainer.task.scores(*derived(self.X, partial(self._references, program)))
+        names = [name for name, score in self._ideal.items() if isinstance(score, Real)]
+        if not names:
+            raise L2SError("`dev` cannot choose an epoch: call `search.loss`, or let `metrics` give a number")
+        name = min(names, key=lambda name: not str(name).lower().endswith("f1"))
+        return float(abs(scores[name] - self._ideal[name]))
+
+    def _references(self, program: Program) -> Iterator[tuple[Any, Any]]:
+        for item, (gold, examples, _) in enumerate(self._held or self._prepared()):
+            yield gold, Path(Graph(program, examples, item), REFERENCE).output
 
     def _prepared(self) -> Iterable[tuple[Any, Any, Any]]:
         """Each item's gold output, its examples, and those for a search: labels could sway what that merges."""

@@ -109,9 +109,9 @@ class Trainer:
                 raise TaskError(f"there is nothing to learn from: {error}. Were the labels left out?") from None
         return fingerprint
 
-    def surveyed(self, items: Items) -> Iterator[tuple[int, Any]]:
-        """The items, each surveyed just before it is learned from: for data that passes only once."""
-        return (each for each in items if self._survey(*each, self.items_seen) is not None)
+    def meet(self, item: int, examples: Any) -> bool:
+        """Survey an item that passes only once. False if it has no labels and comes before any action is known."""
+        return self._survey(item, examples, self.items_seen) is not None
 
     def epoch(self, algorithm: Algorithm, seed: int, items: Items, shelf: Shelf) -> Report:
         """One pass over the items."""
@@ -140,12 +140,18 @@ class Trainer:
         if algorithm.memory:
             self.earlier = [*self.earlier, self._heads(lambda each: each.snapshot())][-algorithm.memory :]
 
+    def go_online(self) -> None:
+        for learner in self.learners():
+            learner.go_online()
+
     def has_learned(self) -> bool:
         return any(learner.lessons for learner in self.learners())
 
     def averaged(self) -> Program:
         """The task as it predicts now. It is cheap to make, and good until the next pass."""
-        return Program(self.task, self.setup, self._heads(lambda learner: learner.averaged(), self.backbone.frozen()))
+        program = Program(self.task, self.setup, self._heads(lambda each: each.averaged(), self.backbone.frozen()))
+        program.usual_weight = self.program.usual_weight
+        return program
 
     def snapshot(self) -> Program:
         """The same on a copy of the averaged weights, which takes time to make and predicts faster."""
@@ -156,12 +162,14 @@ class Trainer:
         copy = replace(self, backbone=backbone, tallies=dict(self.tallies))
         for head, learner in zip(self.program.heads, learners, strict=True):
             copy._add(head.name, head.actions, learner)
+        copy.program.usual_weight.absorb(self.program.usual_weight.state())
         return copy
 
     def state(self, resumable: bool) -> dict[str, Any]:
         """Plain data for `restore`, with the optimiser's state if `resumable`."""
         state = {name: getattr(self, name) for name in ("setup", "took_y", "advised", "passes", "items_seen")}
         state |= {"tallies": self.tallies, "backbone": self.backbone.state(resumable)}
+        state["usual_weight"] = self.program.usual_weight.state()
         state["heads"] = [
             (head.name, None if head.actions is None else list(head.actions), head.scorer.state(resumable))
             for head in self.program.heads
@@ -172,8 +180,10 @@ class Trainer:
     @classmethod
     def restore(cls, task: Task, learner: Settings, state: dict[str, Any]) -> "Trainer":
         backbone = learner.start(state["setup"], 0, state.get("backbone"))
-        plain = {key: state[key] for key in state.keys() - {"heads", "earlier", "backbone"}}
+        plain = {key: state[key] for key in state.keys() - {"heads", "earlier", "backbone", "usual_weight"}}
         trainer = cls(task, learner, backbone, **plain)
+        if "usual_weight" in state:
+            trainer.program.usual_weight.absorb(state["usual_weight"])
         for name, actions, learned in state["heads"]:
             trainer._add(name, actions, backbone.learner(name, learned))
         for scorers in state["earlier"]:
@@ -201,6 +211,9 @@ class Trainer:
                 return survey(Graph(self.program, examples, item, items_seen < audit.FIRST_ITEMS))
         except NoActions:
             return None
+
+    def actions(self, learner: Any) -> list[Any]:
+        return [action for head in self.program.heads if head.name == learner for action in head.actions or ()]
 
     def learners(self) -> list[Learner]:
         return [head.scorer for head in self.program.heads if isinstance(head.scorer, Learner)]

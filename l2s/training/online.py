@@ -1,0 +1,60 @@
+"""One pass over items as they come, for `partial_fit`."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+from l2s.algorithms.base import Algorithm, Shelf
+from l2s.decoding.decoder import Decoder
+from l2s.errors import located
+from l2s.items import paired
+from l2s.streaming import Numbered, unzipped, window
+from l2s.task import Setup, Task
+from l2s.training.corrections import correct
+from l2s.training.trainer import Report, Trainer
+
+LONE_ITEMS = 1_000
+"""Calls with a single item that count as one pass, by which algorithms hand over from the reference."""
+
+
+def online_pass(
+    trainer: Trainer, algorithm: Algorithm, seed: int, decoder: Decoder, pairs: Iterator[Numbered]
+) -> Report:
+    """Each item is surveyed just before it is learned from, and corrected just after."""
+
+    def items() -> Iterator[tuple[int, Any]]:
+        for item, examples in trainer.prepared(pairs):
+            if trainer.meet(item, examples):
+                trainer.go_online()
+                yield item, examples
+                if not trainer.backbone.is_noisy:
+                    correct(trainer.averaged(), examples, item, decoder, not algorithm.needs_loss)
+
+    report = trainer.practise(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), Shelf())
+    if report.items > 1 or trainer.items_seen % LONE_ITEMS == 0:
+        trainer.end_pass(algorithm)
+    return report
+
+
+def begin(
+    start: Callable[[Any, Any], tuple[Trainer, Any, Any]], task: Task, pairs: Iterator[Numbered], has_y: bool
+) -> tuple[Trainer, Iterator[Numbered]]:
+    """A new trainer, and the pairs to train it on. A `setup` that can be updated reads only the first window."""
+    if task.setup is None:
+        return start([], [] if has_y else None)[0], pairs
+    X, y = unzipped(pair for _, pair in (pairs if task.update is None else window(pairs)))
+    trainer, X, y = start(X, y if has_y else None)
+    return trainer, chain(enumerate(paired(X, y)), updating(trainer, pairs))
+
+
+def updating(trainer: Trainer, pairs: Iterator[Numbered]) -> Iterator[Numbered]:
+    """The pairs to train on, each once the task's `update` has seen it."""
+    for item, (x, y) in pairs:
+        if trainer.task.update is None:
+            yield item, (x, y)
+            continue
+        with located(f"item {item}"):
+            result = trainer.task.update(trainer.setup, [x], [y] if trainer.took_y else None)
+        setup, X, labels = result if isinstance(result, Setup) else (result, [x], [y])
+        trainer.setup = trainer.program.setup = setup
+        yield from ((item, pair) for pair in paired(X, labels))
