@@ -1,15 +1,20 @@
 """`l2s.load`: finding the task that a model file belongs to."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from l2s import modelfile, setups, tasks
 from l2s.encoding import Encoder, as_encoder
 from l2s.errors import ModelFileError
+from l2s.identity.referents import referents
 from l2s.learners.backbone import Settings
 from l2s.model import Model
 from l2s.task import Task, require_task
+from l2s.tasks.tagging import tagger
+
+STOCK = tasks.BUNDLED | {tagger.name: tagger}
 
 
 def load(
@@ -34,10 +39,13 @@ def _restore(task: Task | None, state: dict[str, Any], **given: Any) -> Model:
     if "checkpoint" in state:
         raise ModelFileError("is a checkpoint, and not a model; run the same training again to finish it")
     saved = state["task"]
-    task = task or tasks.BUNDLED.get(state["origin"])
+    if task is None and (state["origin"], saved["templates"]) == ("pos", None) and saved["history"] != 2:
+        saved["name"] = state["origin"] = tagger.name  # `SequenceTagger`, as format 2 saved it
+    if task is None and (task := STOCK.get(state["origin"])) and task.history != saved["history"]:
+        task = replace(task, history=saved["history"])
     if task is None:
         raise ModelFileError(
-            f"is a model of the task {saved['name']!r}, which does not come with l2s; "
+            f"is a model of the task {saved['name']!r}, which does not come with l2s, or not in that form; "
             "name that task with `task=` (on the command line, --task FILE.py:FUNCTION)"
         )
     for key, value in task.signature().items():
@@ -50,7 +58,18 @@ def _restore(task: Task | None, state: dict[str, Any], **given: Any) -> Model:
 
 
 def _restore_inner(outer: Task | None, state: dict[str, Any]) -> Model:
-    """A model that `setup` made. Its task comes with l2s, or is a global of the module that has `setup`."""
-    neighbours = getattr(outer and outer.setup, "__globals__", {}).values()
-    named = (each for each in neighbours if isinstance(each, Task) and each.name == state["task"]["name"])
-    return _restore(tasks.BUNDLED.get(state["origin"]) or next(named, None), state)
+    """A model that `setup` made. Its task comes with l2s, or is one that the outer task refers to."""
+    if state["origin"] in STOCK or outer is None:
+        return _restore(None, state)
+    name = state["task"]["name"]
+    refusal = ModelFileError(
+        f"holds a model of the task {name!r}, to which {outer.name!r} does not refer; "
+        "define that task outside of `setup`, so that it exists without training"
+    )
+    for task in referents(outer):
+        if isinstance(task, Task) and task.name == name:
+            try:
+                return _restore(task, state)
+            except ModelFileError as error:  # another task may have the same name
+                refusal = error
+    raise refusal

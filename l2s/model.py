@@ -2,20 +2,24 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any, Self
 
 from l2s import limits, modelfile
 from l2s.algorithms import ALGORITHMS, BanditLOLS
-from l2s.algorithms.base import Algorithm, PolicyName, Shelf
+from l2s.algorithms.base import Algorithm, PolicyName
 from l2s.bandit.decision import Decision
 from l2s.bandit.deployment import Deployment
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
+from l2s.decoding.spelling import Labels
 from l2s.encoding import Encoder, Encoding, as_encoder, blanked
 from l2s.errors import L2SError, ModelFileError, NotFittedError
+from l2s.identity import probe
+from l2s.identity.specimens import specimens
 from l2s.items import paired, require_items, sequences
 from l2s.learners import Linear
 from l2s.learners.backbone import Settings
@@ -23,13 +27,14 @@ from l2s.prediction import Predictor
 from l2s.search import audit
 from l2s.search.explore import explore
 from l2s.search.graph import Graph
-from l2s.streaming import Side
+from l2s.streaming import Numbered, Side
 from l2s.task import Task, require_task
 from l2s.tracing.trace import Trace, trace
 from l2s.training.defaults import algorithm_for, defaults_for
 from l2s.training.evaluation import Evaluation
 from l2s.training.feeds import Feed, Held, Streamed
 from l2s.training.fitting import Fitting, nothing_learned, plain_record
+from l2s.training.online import begin, online_pass, updating
 from l2s.training.progress import Progress
 from l2s.training.sharding import Sharded
 from l2s.training.trainer import Trainer
@@ -75,6 +80,7 @@ class Model:
         self._encoding: Encoding | None = None
         self._predictor: Predictor | None = None  # None until it is needed
         self._deployment: Deployment | None = None  # made by the first `act`
+        self._specimens: list[Any] = []  # invented items, on which a saved model records its task's features
 
     def __repr__(self) -> str:
         return f"Model({self.task.name}, algorithm={self.algorithm}, epochs={self.epochs}, seed={self.seed})"
@@ -90,8 +96,9 @@ class Model:
 
     def actions(self, learner: Any = None) -> list[Any]:
         """The actions that one learner knows."""
-        heads = self._trained().program.heads
-        return [action for head in heads if head.name == learner for action in head.actions or ()]
+        if learner is None and (labels := self._labels()):
+            return list(labels.names)
+        return self._trained().actions(learner)
 
     def fit(
         self,
@@ -107,11 +114,13 @@ class Model:
         If training fails, the model stays as it was.
         """
         start, (X, y) = time.perf_counter(), sequences(X, y)
+        _require_reader(self.task, y)
         if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out = None if dev is None else sequences(*dev)
         if count_jobs(self.n_jobs) > 1 and not isinstance(self.learner, Linear):
             raise L2SError("only the linear learner trains on workers; leave n_jobs at 1")
+        given = X
         if encoding := None if self.encoder is None else Encoding(self.encoder):
             X, y = encoding.data(X, y, Progress(self.progress).track(iter(X), "encoding", len(X)))
             held_out = held_out and encoding.data(*held_out, held_out[0])
@@ -123,7 +132,7 @@ class Model:
         with fitting.feed.opened():
             best = fitting.run(self.epochs, start)
         self._trainer, self._predictor, self.history = best, Predictor(best, best.snapshot()), fitting.history
-        self._encoding = encoding
+        self._encoding, self._specimens = encoding, specimens(given, best.actions(None))
         self._deployment = Deployment() if isinstance(self.algorithm, BanditLOLS) else None
         return self
 
@@ -132,12 +141,18 @@ class Model:
 
         If an item fails, the model keeps what it learned from the items before it.
         """
-        X = self._encoded(X)
-        trainer, X, y = (self._trainer, X, y) if self._trainer else self._start(X, y)
-        pairs = enumerate(paired(X, y))
-        trainer.require_labels(y)
+        if self._trainer is not None:
+            self._trainer.require_labels(y)
+        _require_reader(self.task, y)
+        pairs: Iterator[Numbered] = enumerate(paired(self._encoded(X), y))
+        first = [] if self._specimens else list(islice(pairs, 1))
+        trainer, pairs = self._trainer, chain(first, pairs)
+        if trainer is None:
+            trainer, pairs = begin(self._start, self.task, pairs, y is not None)
+        else:
+            pairs = updating(trainer, pairs)
         try:
-            report = trainer.epoch(self.algorithm, self.seed, trainer.surveyed(trainer.prepared(pairs)), Shelf())
+            report = online_pass(trainer, self.algorithm, self.seed, self._decoder(None), pairs)
         finally:
             self._predictor = None
             if trainer.has_learned():
@@ -148,6 +163,7 @@ class Model:
             if not report.decisions or (report.contested and not able):
                 raise nothing_learned(self.algorithm, report)
             self._trainer = trainer
+        self._specimens = self._specimens or specimens([x for _, (x, _) in first], trainer.actions(None))
         return self
 
     def predict(self, X: Iterable[Any], beam: Width | None = None) -> list[Any]:
@@ -166,7 +182,8 @@ class Model:
 
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
-        return exact.marginals(explore(self._graph(x)), normalised=not self.algorithm.is_global)
+        labels = self._labels()
+        return (labels.marginals if labels else exact.marginals)(explore(self._graph(x)), not self.algorithm.is_global)
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
@@ -183,6 +200,7 @@ class Model:
         trainer, deployment = self._trainer or self._start([], None)[0], self._deployment or Deployment()
         decision = deployment.act(trainer, algorithm, self.seed, *self._encoded([x]))
         self._trainer, self._deployment, self._predictor = trainer, deployment, None
+        self._specimens = self._specimens or specimens([x], trainer.actions(None))
         return decision
 
     def feedback(self, decision: Decision | str, loss: float) -> None:
@@ -200,7 +218,7 @@ class Model:
     def save(self, path: str | os.PathLike[str], resumable: bool = False) -> None:
         """Write one file, atomically. If `resumable`, training can go on from it as if never stopped."""
         self._trained()
-        modelfile.write(path, self.state(resumable), _nested)
+        modelfile.write(path, self.state(resumable), partial(_nested, resumable))
 
     def state(self, resumable: bool) -> dict[str, Any]:
         """The model as plain data, but for any models in its `setup`."""
@@ -215,6 +233,7 @@ class Model:
             "beam": self.beam,
             "history": list(map(plain_record, self.history)),
             "notes": self.notes,
+            "probe": probe.record(self.task, self._ready().program, self._specimens) if self._specimens else None,
             "trainer": None if self._trainer is None else self._trainer.state(resumable),
             "deployment": None if self._deployment is None else self._deployment.state(),
         }
@@ -245,6 +264,13 @@ class Model:
         model.history, model.notes = list(state["history"]), dict(state["notes"])
         if state["trainer"] is not None:
             model._trainer = Trainer.restore(task, model.learner, state["trainer"])
+        if recorded := state.get("probe"):
+            model._specimens = [recorded["specimen"]]
+            if not (state["origin"] and task.bundled) and not probe.passes(task, model._ready().program, recorded):
+                raise ModelFileError(
+                    f"is a model of other features than the task {task.name!r} now makes; "
+                    "undo the change to the task, or train the model again"
+                )
         if state["deployment"] is not None:
             model._deployment = Deployment.restore(state["deployment"])
         return model
@@ -273,6 +299,9 @@ class Model:
             predictor = self._predictor = Predictor(self._trained(), self._trained().averaged())
         return predictor
 
+    def _labels(self) -> Labels | None:
+        return None if self.task.spelling is None else self._ready().labels
+
     def _graph(self, x: Any) -> Graph:
         return self._ready().graph(*self._encoded([x]))
 
@@ -286,6 +315,14 @@ class Model:
         return Streamed(*arguments) if isinstance(X, Side) else Held(*arguments)
 
 
+def _require_reader(task: Task, y: object) -> None:
+    if y is not None and task.prepare is None and task.setup is None:
+        raise L2SError(
+            "the task has no `prepare`, so it would never see y; give it a `prepare(x, y)`, "
+            "or leave y out if the items carry their own labels"
+        )
+
+
 def _require_use(trainer: Trainer, X: Any, y: Any) -> None:
     """Refuse a task whose features are the same with other vectors."""
     pairs = list(islice(paired(X, y), audit.FIRST_ITEMS))
@@ -295,5 +332,5 @@ def _require_use(trainer: Trainer, X: Any, y: Any) -> None:
         raise L2SError("the task ignores the encoder; make its features with `Templates`, or from `x.vectors`")
 
 
-def _nested(value: Any) -> dict[str, Any] | None:
-    return value.state(resumable=False) if isinstance(value, Model) else None
+def _nested(resumable: bool, value: Any) -> dict[str, Any] | None:
+    return value.state(resumable) if isinstance(value, Model) else None

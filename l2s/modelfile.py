@@ -18,16 +18,10 @@ import safetensors.numpy
 from l2s.errors import L2SError, ModelFileError
 from l2s.files import atomic_write
 
-VERSION = 2
+VERSION = 3
 _BLANK = "0" * 64
 _STAMP = re.compile(rb'.{8}\{"__metadata__":\{"l2s":"(\d{1,9}) ([0-9a-f]{64})"', re.DOTALL)
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-
-
-def require_place(path: str | os.PathLike[str]) -> None:
-    """Refuse, before any long work, a path that plainly cannot be written."""
-    if not os.path.isdir(os.path.dirname(path) or ".") or os.path.isdir(path):
-        raise L2SError(f"cannot save the model as {path}: name a file in a folder that exists")
 
 
 def write(path: str | os.PathLike[str], data: Any, nest: Callable[[Any], Any]) -> None:
@@ -90,7 +84,7 @@ def _encode(value: Any, arrays: dict[str, Any], nest: Callable[[Any], Any]) -> A
         return {"model": _encode(nested, arrays, nest)}
     advice = "convert it with dict(...)" if isinstance(value, Mapping) else "a model file holds no code"
     raise L2SError(
-        f"cannot save the {type(value).__name__} that the task's `setup` returned ({advice}); use numbers, "
+        f"cannot save the {type(value).__name__} in the model's setup, notes or module ({advice}); use numbers, "
         "strings, None, lists, tuples, sets, dicts, numeric arrays and l2s models"
     )
 

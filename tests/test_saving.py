@@ -101,7 +101,7 @@ def test_any_damage_is_refused(path):
 
 def test_a_newer_format_is_refused(path):
     l2s.Model(tag).fit(X, Y).save(path)
-    path.write_bytes(path.read_bytes().replace(b'"l2s":"2 ', b'"l2s":"9 '))
+    path.write_bytes(path.read_bytes().replace(b'"l2s":"3 ', b'"l2s":"9 '))
     with pytest.raises(l2s.ModelFileError, match="format version 9; upgrade"):
         l2s.load(path, tag)
 

@@ -101,7 +101,7 @@ def train(
     chosen = task_for(tasks.named(task), train_path, options["format"])
     model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam, encoder=options["encoder"])
     adapter = Router(model.task, Layout(), given(options)).for_training(source := Source(train_path, encoding))
-    if not model.task.bundled and model.task.prepare is None and not adapter.ready_made:
+    if tasks.is_own(model.task) and model.task.prepare is None and not adapter.ready_made:
         raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
     X, y, first = corpus.labelled(adapter, source, encoding)
     adapter.review_training(first, y)
@@ -115,7 +115,7 @@ def train(
     items, labels = adapter.for_training(X, y)
     takes_labels = model.task.prepare or model.task.setup  # otherwise the examples carry them
     model.fit(items, labels if takes_labels else None, held_out, checkpoint=checkpoint)
-    if not model.task.bundled:
+    if tasks.is_own(model.task):
         _own_tags(model, next(iter(X)))
     model.save("/dev/stdout" if output == "-" else output)
 
@@ -158,7 +158,7 @@ def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encodi
     if model.task is l2s.tasks.pos:
         adapter.require_known(first, y)
     scores = model.evaluate(X, y)
-    if not model.task.bundled:
+    if tasks.is_own(model.task):
         tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))
         scores = l2s.metrics.tag_scores(*tagged) | scores
     with writing("-") as stream:

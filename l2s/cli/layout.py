@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from l2s.cli.tasks import is_own
 from l2s.model import Model
 
 
@@ -24,7 +25,7 @@ class Layout:
         """A model that was saved from Python has no notes, but a parser still knows whether it reads tags."""
         noted = {each.name: model.notes[each.name] for each in fields(cls) if each.name in model.notes}
         noted.setdefault("odd_words", noted.get("word_column", 1) != 1)  # older notes have only the column
-        if model.task.bundled and model.task.name == "parse":
+        if not is_own(model.task) and model.task.name == "parse":
             noted["gold_tags"] = model.setup["reads_tags"]
         return cls(**noted)
 

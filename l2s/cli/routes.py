@@ -11,6 +11,7 @@ from l2s.cli import adapters, contents, vw_adapters
 from l2s.cli.adapters import Adapter
 from l2s.cli.layout import Layout
 from l2s.cli.survey import Survey
+from l2s.cli.tasks import is_own
 from l2s.errors import L2SError
 from l2s.features import Templates
 from l2s.formats.streams import Source, StrPath, display_name
@@ -55,8 +56,8 @@ class Router:
 
     def __init__(self, task: Task, remembered: Layout, given: dict[str, Any], known: Iterable[str] = ()) -> None:
         self._layout, self._given, self._name = replace(remembered, **given), given, task.name
-        self._routes, self._known = BUNDLED[task.name] if task.bundled else OWN, frozenset(known)
-        self._needs_words = not task.bundled and isinstance(task.prepare, Templates)
+        self._routes, self._known = OWN if is_own(task) else BUNDLED[task.name], frozenset(known)
+        self._needs_words = is_own(task) and isinstance(task.prepare, Templates)
         if self._layout.gold_tags and self._routes is BUNDLED["parse"]:
             self._routes, self._name = GOLD_TAGS, "parse with --gold-tags"
 

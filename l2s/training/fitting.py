@@ -10,6 +10,8 @@ from typing import Any
 from l2s import modelfile
 from l2s.algorithms.base import Algorithm
 from l2s.errors import ModelFileError, TaskError
+from l2s.files import require_writable
+from l2s.identity.fingerprint import fingerprint
 from l2s.training.evaluation import Evaluation
 from l2s.training.feeds import Feed
 from l2s.training.trainer import Report, Trainer
@@ -24,30 +26,34 @@ class Fitting:
     dev: Evaluation | None
     checkpoint: str | os.PathLike[str] | None
     history: list[Record] = field(default_factory=list)
-    best: Trainer | None = None  # of the epoch of least loss on dev, unless that is the latest
+    best: Trainer | None = None  # of the best epoch on dev, unless that is the latest
     least: float = math.inf
 
     def run(self, epochs: int, start: float) -> Trainer:
         """The trainer of the best epoch. `start` is when the work began, by `time.perf_counter`."""
         if self.checkpoint is not None:
-            modelfile.require_place(self.checkpoint)
-        identity = self._identity(self.feed.survey(self.trainer))
+            require_writable(self.checkpoint)
+        surveyed = self.feed.survey(self.trainer)
+        identity = {} if self.checkpoint is None else self._identity(surveyed)
         if self.checkpoint is not None and os.path.exists(self.checkpoint):
             modelfile.read(self.checkpoint, lambda saved: self._resume(saved, identity, epochs), dict)
             start -= self.history[-1]["seconds"]
+            self.feed.progress.announce(f"resuming from {self.checkpoint}, after epoch {len(self.history)}/{epochs}")
         while (number := len(self.history) + 1) <= epochs:
             title = f"epoch {number}/{epochs}"
             if self.dev is not None and self.best is None and self.history:
                 self.best = self.trainer.copy()
             report = self.feed.epoch(self.trainer, title)
+            if number == 1 and report.contested and not self.trainer.program.usual_weight.state():
+                raise TaskError("there is nothing to learn from: every `weight` is 0")
             if not report.decisions or (report.contested and not self.trainer.has_learned()):
                 raise nothing_learned(self.feed.algorithm, report)
             record: Record = {"epoch": number, "loss": report.loss / report.items}
             record |= {"seconds": time.perf_counter() - start, **({"bytes": report.traffic} if report.traffic else {})}
             if self.dev is not None:
-                record["dev"] = self.dev.scores(self.trainer.averaged())
-                if not record["dev"]["loss"] > self.least:
-                    self.best, self.least = None, record["dev"]["loss"]
+                record["dev"] = self.dev.scores(program := self.trainer.averaged())
+                if not (shortfall := self.dev.shortfall(program, record["dev"])) > self.least:
+                    self.best, self.least = None, shortfall
             self.history.append(record)
             if self.checkpoint is not None:
                 modelfile.write(self.checkpoint, self._state(identity), lambda value: None)
@@ -55,16 +61,19 @@ class Fitting:
             start = time.perf_counter() - record["seconds"]  # scoring and saving are not training
         return self.best or self.trainer
 
-    def _identity(self, fingerprint: int) -> dict[str, Any]:
+    def _identity(self, surveyed: int) -> dict[str, Any]:
         """All that must be the same for a run to go on from another's checkpoint."""
+        task, program, feed, dev = self.trainer.task, self.trainer.averaged(), self.feed, self.dev
         return {
             "task": repr(self.trainer.task.signature()),
             "algorithm": repr(self.feed.algorithm),
             "learner": repr(self.trainer.learner),
             "seed": self.feed.seed,
             "n_jobs": getattr(self.feed, "n_jobs", 1),
-            "data or features": (type(self.feed.X).__name__, fingerprint % 2**64),
-            "dev data": None if self.dev is None else len(self.dev.X),
+            "data or features": (type(feed.X).__name__, surveyed % 2**64),
+            "dev data": dev and len(dev.X),
+            "data, labels or costs": fingerprint(task, program, feed.X, feed.y, feed.algorithm.needs_loss),
+            "dev data or labels": dev and fingerprint(task, program, dev.X, dev.y, False),
         }
 
     def _state(self, identity: dict[str, Any]) -> dict[str, Any]:
@@ -76,7 +85,7 @@ class Fitting:
     def _resume(self, saved: dict[str, Any], identity: dict[str, Any], epochs: int) -> None:
         if "checkpoint" not in saved:
             raise ModelFileError("is a model, and not a checkpoint; give the checkpoint a name of its own")
-        different = [name for name in identity if saved["checkpoint"][name] != identity[name]]
+        different = [name for name in identity if saved["checkpoint"].get(name, identity[name]) != identity[name]]
         if different := different + ["epochs"] * (len(saved["history"]) > epochs):
             raise ModelFileError(
                 f"is the checkpoint of a run that differs in its {different[0]}; delete it to start anew"

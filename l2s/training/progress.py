@@ -11,6 +11,7 @@ class Progress:
     """Shown if `wanted` or, for None, if standard error is a terminal."""
 
     def __init__(self, wanted: bool | None) -> None:
+        self._refused = wanted is False or sys.stderr is None
         self.shown = sys.stderr is not None and (sys.stderr.isatty() if wanted is None else wanted)
 
     def track(self, items: Iterable[T], title: str, total: int | None = None) -> Iterable[T]:
@@ -20,6 +21,11 @@ class Progress:
 
         bar: Iterable[T] = tqdm(items, title, total, leave=False, unit=" items", delay=0.5, mininterval=0.25)
         return bar
+
+    def announce(self, news: str) -> None:
+        """Say what a log should hold too, unless progress was turned off."""
+        if not self._refused:
+            print(news, file=sys.stderr, flush=True)
 
     def summarise(self, title: str, record: Mapping[str, Any]) -> None:
         if self.shown:

@@ -1,18 +1,17 @@
 """`SequenceTagger`: a tagger with the interface of sklearn-crfsuite's `CRF`."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from l2s.features.example import examples_of
 from l2s.integrations.sklearn.conventions import jobs_of, seed_of
 from l2s.learners import Linear
 from l2s.metrics import tag_scores
 from l2s.model import Model
-from l2s.task import Task
-from l2s.tasks.tagging import pos
+from l2s.tasks.tagging import tagger
 
 CRFSUITE_ALGORITHMS = ("lbfgs", "l2sgd", "ap", "pa", "arow")
 CRFSUITE_SETTINGS = ("c1", "c2", "max_iterations", "min_freq", "all_possible_states", "all_possible_transitions")
@@ -54,8 +53,7 @@ class SequenceTagger(BaseEstimator):
         ignored = [name for name in CRFSUITE_SETTINGS if getattr(self, name) is not None]
         if ignored := ["algorithm"] * (algorithm is not self.algorithm) + ignored:
             warnings.warn(f"ignoring CRFsuite's {', '.join(ignored)}; tune epochs and learner instead", stacklevel=2)
-        defaults = {"algorithm": "dagger", "beam": {"algorithm": "laso"}}
-        task = Task(pos.function, examples_of, history=self.history, markov=True, defaults=defaults)
+        task = replace(tagger, history=self.history)
         settings = algorithm, self.epochs, seed_of(self.random_state), jobs_of(self.n_jobs), bool(self.verbose)
         model = Model(task, *settings, learner=self.learner, beam=self.beam)
         self.model_ = model.fit(X, y, None if X_dev is None else (X_dev, y_dev))

@@ -1,0 +1,110 @@
+"""Invented items in the form of real ones, which a model file can hold without holding any training text."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count, cycle, islice
+from typing import Any
+
+import numpy as np
+
+WORDS = ("Quorbly", "vintaxed", "ÆSKOL", "unblorping", "x9-Rho", "4,071", "McFlurbé", "zo", "?!")
+LETTERS = "qZ7é-wA. "
+SAMPLE = 16  # items, among which one is picked
+IDEAL_SIZE, MOST_VALUES, MOST_CELLS, LONGEST = 40, 4_000, 1_000_000, 24
+
+
+def specimens(X: Iterable[Any], actions: Sequence[Any]) -> list[Any]:
+    """Ways to stand in for one of the first items, as plain data, the one that keeps least first. Perhaps none."""
+    found = []
+    for x in islice(X, SAMPLE):
+        for longest in (None, LONGEST):
+            with suppress(TypeError, OverflowError, RecursionError):
+                inventors = [Inventor(actions, longest, places) for places in (0, MOST_VALUES)]
+                items = [each.like(x) for each in inventors]
+                found.append((abs(math.log(inventors[0].size / IDEAL_SIZE)), items))
+                break
+    return min(found, key=lambda pair: pair[0])[1] if found else []
+
+
+class Inventor:
+    """It keeps an item's shape, the names of its fields and, up to `places`, integers that may be places in it."""
+
+    def __init__(self, actions: Sequence[Any], longest: int | None, places: int) -> None:
+        self._longest, self._places, self._length, self.size = longest, places, 0, 0
+        self._known, self._actions = set(actions), cycle(actions)
+        self._words, self._letters, self._numbers = cycle(WORDS), cycle(LETTERS), count()
+
+    def like(self, value: Any, siblings: Sequence[Any] = ()) -> Any:
+        self.size += 1
+        if self.size > MOST_VALUES:
+            raise OverflowError
+        if value is None or isinstance(value, str | int | float | np.generic):
+            return self._scalar(value.item() if isinstance(value, np.generic) else value)
+        if isinstance(value, np.ndarray):
+            if value.dtype.kind not in "biuf":
+                return self.like(value.tolist())
+            if value.size > MOST_CELLS:
+                raise TypeError
+            return {(): "array", "shape": value.shape, "dtype": value.dtype.str}
+        if isinstance(value, Mapping):
+            return {self._key(key, each, value, siblings): self.like(each) for key, each in value.items()}
+        if isinstance(value, list | tuple | set | frozenset) and not hasattr(value, "_fields"):
+            members = list(islice(value, self._longest))
+            self._length = max(self._length, len(members))
+            kind = next(each for each in (list, tuple, set, frozenset) if isinstance(value, each))
+            return kind([self.like(each, members) for each in members])
+        names = getattr(value, "_fields", None) or getattr(value, "__dataclass_fields__", None) or vars(value)
+        if not names or hasattr(value, "shape"):
+            raise TypeError
+        return {(): "record", "fields": {name: self.like(getattr(value, name)) for name in names}}
+
+    def _scalar(self, value: Any) -> Any:
+        if isinstance(value, str):
+            if value in self._known:
+                return next(each for each in self._actions if isinstance(each, str))
+            pool = self._letters if len(value) == 1 else self._words
+            return " ".join(islice(pool, min(len(value.split()), 8) or 1))
+        if type(value) is int and 0 <= value <= min(self._places, self._length):
+            return value
+        if isinstance(value, int | float):
+            return type(value)(next(self._numbers) % 3 * 1.25)
+        if value is not None:
+            raise TypeError
+        return None
+
+    def _key(self, key: Any, value: Any, mapping: Mapping[Any, Any], siblings: Sequence[Any]) -> Any:
+        """A field's name stays. A word that is counted, as in a bag of words, does not."""
+        others = [each for each in siblings if isinstance(each, Mapping)]
+        is_record = not all(isinstance(each, int | float) for each in mapping.values())
+        is_field = all(key in each for each in others) and (len(others) > 1 or not isinstance(value, int | float))
+        if isinstance(key, str) and is_record and is_field:
+            return str(key)
+        return f"{next(self._words)}{next(self._numbers)}"
+
+
+class Record:
+    """Stands in for an object with fields, or a named tuple."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(vars(self).values())
+
+    def __getitem__(self, index: Any) -> Any:
+        return tuple(self)[index]
+
+
+def realised(specimen: Any) -> Any:
+    """The item that a specimen describes, made anew."""
+    if isinstance(specimen, list | tuple | set | frozenset):
+        return type(specimen)(map(realised, specimen))
+    if not isinstance(specimen, dict):
+        return specimen
+    if specimen.get(()) == "array":
+        cells = np.arange(min(math.prod(specimen["shape"]), MOST_CELLS)) * 7 % 11 / 4
+        return cells.astype(specimen["dtype"]).reshape(specimen["shape"])
+    if specimen.get(()) == "record":
+        return Record(realised(specimen["fields"]))
+    return {key: realised(each) for key, each in specimen.items()}
