@@ -156,6 +156,15 @@ def test_the_shards_grow_with_the_root_of_the_decisions(count, n_jobs, shards, m
     assert max(parts) == shards
 
 
+def test_numeric_features_get_two_shards_at_most(monkeypatch):
+    monkeypatch.setattr(sharding, "DECISIONS", 1)
+    parts = []
+    monkeypatch.setattr(rounds, "mixed", lambda changes: parts.append(len(changes)) or mixed(changes))
+    with joblib.parallel_config(backend="sequential"):
+        l2s.Model(classify, "dagger", 1, n_jobs=8).fit([({"x": i - 50.5}, i > 50) for i in range(100)])
+    assert max(parts) == 2
+
+
 def test_shards_learn_correlated_dense_features_as_well_as_one_worker():
     rng = np.random.default_rng(1)
     labels = rng.integers(12, size=20_000)
@@ -288,8 +297,8 @@ def test_a_mix_weighs_the_steps_by_their_evidence():
         start = before.get(cell, np.zeros(3))
         moves = np.array([each.get(cell, start) - start for each in after])
         shares = moves[:, 1] / (moves[:, 1].sum() or 1)
-        assert squares == pytest.approx(start[1] + moves[:, 1] @ shares**3)
-        assert weight == pytest.approx(start[0] + moves[:, 0] @ shares**0.75, abs=1e-6)
+        assert squares == pytest.approx(start[1] + moves[:, 1].sum())
+        assert weight == pytest.approx(start[0] + moves[:, 0] @ shares**0.35, abs=1e-6)
 
 
 SCRIPT = """

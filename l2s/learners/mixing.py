@@ -10,8 +10,11 @@ from l2s import limits
 Changes = dict[str, Any]
 """What `LinearLearner.changes` returns."""
 
-MOST_STEPS = 2**0.5
-"""How many times the copies' mean step a weight may move. The mean is timid, and the sum of many overshoots."""
+SHARE_POWER = 0.35
+"""At 1 the steps are averaged, which is timid, and at 0 they are added, which overshoots."""
+
+MOST_STEPS = 2 * 0.5**SHARE_POWER
+"""However many copies there are, a weight moves by no larger a multiple of their mean step than with two."""
 
 
 def mixed(changes: Sequence[Changes]) -> Changes:
@@ -53,7 +56,7 @@ def _mixed_rows(parts: list[dict[str, Any]]) -> dict[str, Any]:
     cells, places = _distinct(np.repeat(rows * limits.ACTIONS, counts) + actions)
     evidence = np.maximum(squares, 1e-12, dtype=float)
     totals = np.bincount(places, evidence)
-    shares = np.sqrt(evidence / totals[places])
+    shares = (evidence / totals[places]) ** SHARE_POWER
     shares *= np.minimum(1, MOST_STEPS / np.bincount(places, shares))[places]
     entries = [np.bincount(places, shares * steps), totals, np.bincount(places, shares * changes)]
     mix["counts"] = np.bincount(cells // limits.ACTIONS, minlength=len(keys)).astype(np.uint16)

@@ -4,10 +4,11 @@ In a round, each worker trains a copy of the model on its shard, and the model t
 """
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from itertools import chain
 from random import Random
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ class Round(NamedTuple):
     changes: list[Changes]  # by head; empty in a survey
     report: Report
     ends_pass: bool = False
+    weights: Sequence[tuple[float, float]] = ()  # of the decisions that a survey met, as `Unit.state` has them
 
 
 @dataclass
@@ -57,15 +59,16 @@ class Replica:
             learner = self.trainer.program.heads.grown(name, actions).scorer
             if gain.changes and isinstance(learner, Learner):
                 learner.absorb(gain.changes[number])
+        self.trainer.program.usual_weight.absorb(gain.weights)
         self.trainer.items_seen += gain.report.items
         self.trainer.advised |= gain.report.advised
         if gain.ends_pass:
             self.trainer.end_pass(self.algorithm)
 
-    def survey(self, shard: Shard) -> tuple[Outline, int]:
+    def survey(self, shard: Shard) -> tuple[Outline, list[tuple[float, float]], int]:
         trainer = self.trainer.copy()
         fingerprint = trainer.survey(self._items(shard), partial=True)
-        return _outline(trainer), fingerprint
+        return _outline(trainer), trainer.program.usual_weight.state(self.trainer.program.usual_weight), fingerprint
 
     def learn(self, shard: Shard) -> Round:
         trainer, items = self.trainer.copy(), self._items(shard)
@@ -97,8 +100,8 @@ class Mixed(Feed):
     def survey(self, trainer: Trainer) -> int:
         shared, fingerprint = self._share(trainer), 0
         for shards, _ in self.progress.track(self._rounds(enumerate(paired(self.X, self.y))), "collecting actions"):
-            outlines, fingerprints = zip(*shared.map(Replica.survey, shards, self.workers), strict=True)
-            shared.update(Round([head for outline in outlines for head in outline], [], Report()))
+            outlines, weights, fingerprints = zip(*shared.map(Replica.survey, shards, self.workers), strict=True)
+            shared.update(Round(list(chain(*outlines)), [], Report(), weights=list(chain(*weights))))
             fingerprint += sum(fingerprints)
         return fingerprint
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from l2s.algorithms.base import Shelf
 from l2s.items import paired
@@ -23,6 +23,9 @@ SAMPLE = 32  # items
 DECISIONS = 40_000
 """n shards need n * n times so many in an epoch: the more shards are mixed, the more each must have learned."""
 
+NUMERIC_SHARDS = 2
+"""The most where there are numeric features. Every shard moves their weights, and more shards learn them worse."""
+
 
 @dataclass
 class Sharded(Feed):
@@ -34,7 +37,8 @@ class Sharded(Feed):
         blank, first = Replica(trainer.copy(), self.algorithm, 0), window(enumerate(paired(self.X, self.y)))
         sample = Random(0).sample(first, min(SAMPLE, len(first)))
         trial = _trial(blank, sample)
-        shards = self._shards(trial[1] / max(1, sum(length(x) for _, (x, _) in sample)))
+        shards = self._shards(trial.decisions / max(1, sum(length(x) for _, (x, _) in sample)))
+        shards = min(shards, NUMERIC_SHARDS) if trial.is_numeric else shards
         workers = self._stack.enter_context(pool(max(2, shards)))
         if shards > 1 and not _agree(workers, blank, sample, trial):
             warn_of_other_code()
@@ -70,20 +74,26 @@ class Sharded(Feed):
         return max(1, math.isqrt(int(tokens * decisions_per_token / DECISIONS)))
 
 
-Trial = tuple[int, int, float]
-"""The fingerprint of some items, and the decisions and the loss of training on them."""
+class Trial(NamedTuple):
+    """What training on some items showed."""
+
+    fingerprint: int
+    decisions: int
+    loss: float
+    is_numeric: bool  # some feature had another value than 1
 
 
 def _trial(blank: Replica, sample: list[Numbered]) -> Trial:
     trainer = blank.trainer.copy()
-    items = list(trainer.surveyed(trainer.prepared(copied(sample))))
+    items = [each for each in trainer.prepared(copied(sample)) if trainer.meet(*each)]
     # An audited survey reads the features in whatever form they come.
     fingerprint = sum(survey(Graph(trainer.program, examples, item, True)) for item, examples in items)
     report = Report()
     for item in items:
         with suppress(NoActions):  # of a learner that only other items teach
             report = report.plus(trainer.practise(blank.algorithm, f"trial {item[0]}", [item], Shelf()))
-    return fingerprint, report.decisions, report.loss
+    is_numeric = any("scales" in each.state(True)["weights"]["rows"] for each in trainer.learners())
+    return Trial(fingerprint, report.decisions, report.loss, is_numeric)
 
 
 def _agree(workers: Pool, blank: Replica, sample: list[Numbered], own: Trial) -> bool:
@@ -91,4 +101,4 @@ def _agree(workers: Pool, blank: Replica, sample: list[Numbered], own: Trial) ->
     shared = Shared(blank)
     trials = shared.map(_trial, [sample] * workers.size, workers)
     shared.release(workers)
-    return all(each[:2] == own[:2] and math.isclose(each[2], own[2], rel_tol=1e-3) for each in trials)
+    return all(each[:2] == own[:2] and math.isclose(each.loss, own.loss, rel_tol=1e-3) for each in trials)
