@@ -165,14 +165,15 @@ def test_numeric_features_get_two_shards_at_most(monkeypatch):
     assert max(parts) == 2
 
 
-def test_shards_learn_correlated_dense_features_as_well_as_one_worker():
-    rng = np.random.default_rng(1)
-    labels = rng.integers(12, size=20_000)
-    rows = (0.4 * rng.normal(size=(12, 32))[labels] + rng.normal(size=(20_000, 32))) @ rng.normal(size=(32, 32))
+def test_shards_learn_correlated_dense_features_as_well_as_one_worker(monkeypatch):
+    monkeypatch.setattr(sharding, "DECISIONS", DECISIONS)
+    rng, least = np.random.default_rng(1), 4 * DECISIONS  # that are shared
+    labels = rng.integers(12, size=least + 30_000)
+    rows = (0.4 * rng.normal(size=(12, 32))[labels] + rng.normal(size=(least + 30_000, 32))) @ rng.normal(size=(32, 32))
     items = list(zip(rows, labels.tolist(), strict=True))
     with joblib.parallel_config(backend="sequential"):
-        models = [l2s.Model(classify, "dagger", n_jobs=n_jobs).fit(items[:10_000]) for n_jobs in (1, 2)]
-    one, two = (model.evaluate(items[10_000:])["loss"] for model in models)
+        models = [l2s.Model(classify, "dagger", n_jobs=n_jobs).fit(items[:least]) for n_jobs in (1, 2)]
+    one, two = (model.evaluate(items[least:])["loss"] for model in models)
     assert "bytes" in models[1].history[0] and two < one + 0.005
 
 

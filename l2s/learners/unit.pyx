@@ -39,6 +39,11 @@ cdef class Unit:
         cdef int octave
         if not (0 < value < 1e300 and 0 < count < 1e300):
             return
+        if value == self.only:
+            self.counts[self.low] += count
+            self.totals[self.low] += value * count
+            return
+        self.only = value if self.high < 0 else 0
         frexp(value, &octave)
         octave = max(0, min(OCTAVES - 1, octave + OCTAVES // 2))
         self.counts[octave] += count

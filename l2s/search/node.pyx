@@ -166,7 +166,7 @@ cdef class Node(Decision):
         if room > self.room:
             self.context, self.room = <uint64_t*>resized(self.context, room), room
         self.scores, self.path = <float*>(self.context + history + 1), search.path
-        if self.key:
+        if self.key and type(search.features) is not Example:
             self.checksum = checksum(search.features)
         cdef uint64_t digest = 0
         if self.options is None:

@@ -55,6 +55,5 @@ def updating(trainer: Trainer, pairs: Iterator[Numbered]) -> Iterator[Numbered]:
             continue
         with located(f"item {item}"):
             result = trainer.task.update(trainer.setup, [x], [y] if trainer.took_y else None)
-        setup, X, labels = result if isinstance(result, Setup) else (result, [x], [y])
-        trainer.setup = trainer.program.setup = setup
-        yield from ((item, pair) for pair in paired(X, labels))
+        trainer.setup = trainer.program.setup = result.value if isinstance(result, Setup) else result
+        yield from ((item, pair) for pair in (paired(result.X, result.y) if isinstance(result, Setup) else [(x, y)]))
