@@ -2,6 +2,7 @@
 
 import tempfile
 from functools import partial
+from statistics import mean
 
 import crfsuite
 from common import describe_machine, entities, race, rate, table, timed, tokens
@@ -35,8 +36,25 @@ def compare(name, folder):
     table(name, ["Tagger", "F1", "Training", "Tagging"], rows)
 
 
+def against_the_tagger():
+    rows = []
+    for name in "conll2002-es", "ncbi-disease", "masakha-yor", "ritter", "wnut17":
+        if name == "ritter":
+            whole = entities(name, "all")
+            train, (X, y) = [side[:1800] for side in whole], [side[1800:] for side in whole]
+        else:
+            train, (X, y) = entities(name, "train"), entities(name, "test")
+        row = [name]
+        for task in l2s.tasks.pos, l2s.tasks.ner:
+            models = [l2s.Model(task, seed=seed, progress=False).fit(*train) for seed in range(3)]
+            row.append(f"{100 * mean(l2s.metrics.span_scores(y, each.predict(X))['f1'] for each in models):.1f}")
+        rows.append([*row, f"{models[0].setup['false_alarm']:.2f}"])
+    table("F1, the mean of 3 seeds", ["Corpus", "`pos`", "`ner`", "Price of a false alarm"], rows)
+
+
 if __name__ == "__main__":
     describe_machine()
     with tempfile.TemporaryDirectory() as folder:
         compare("conll2002-es", folder)
         compare("wnut17", folder)
+    against_the_tagger()

@@ -132,7 +132,7 @@ class Model:
         with fitting.feed.opened():
             best = fitting.run(self.epochs, start)
         self._trainer, self._predictor, self.history = best, Predictor(best, best.snapshot()), fitting.history
-        self._encoding, self._specimens = encoding, specimens(given, best.actions(None))
+        self._encoding, self._specimens = encoding, specimens(given, best.actions(None), best.setup)
         self._deployment = Deployment() if isinstance(self.algorithm, BanditLOLS) else None
         return self
 
@@ -163,7 +163,7 @@ class Model:
             if not report.decisions or (report.contested and not able):
                 raise nothing_learned(self.algorithm, report)
             self._trainer = trainer
-        self._specimens = self._specimens or specimens([x for _, (x, _) in first], trainer.actions(None))
+        self._specimens = self._specimens or specimens([x for _, (x, _) in first], trainer.actions(None), trainer.setup)
         return self
 
     def predict(self, X: Iterable[Any], beam: Width | None = None) -> list[Any]:
@@ -200,7 +200,7 @@ class Model:
         trainer, deployment = self._trainer or self._start([], None)[0], self._deployment or Deployment()
         decision = deployment.act(trainer, algorithm, self.seed, *self._encoded([x]))
         self._trainer, self._deployment, self._predictor = trainer, deployment, None
-        self._specimens = self._specimens or specimens([x], trainer.actions(None))
+        self._specimens = self._specimens or specimens([x], trainer.actions(None), trainer.setup)
         return decision
 
     def feedback(self, decision: Decision | str, loss: float) -> None:

@@ -128,6 +128,20 @@ def test_scaled_arrays_and_candidates(tmp_path):
         l2s.load(tmp_path / "m", ranker(2, 1))
 
 
+def test_a_task_that_knows_only_the_words_of_its_setup(tmp_path):
+    def closed(name):
+        def tag(search, item):
+            return [search.predict([f"{name}{search.setup['ids'][word]}"], gold) for word, gold in item]
+
+        ids = {word: number for number, word in enumerate(X[0] + X[1])}
+        return l2s.task(tag, prepare=lambda x, y: list(zip(x, y or x, strict=True)), setup=lambda X, y: {"ids": ids})
+
+    l2s.Model(closed("w"), "dagger").fit(X, Y).save(tmp_path / "m")
+    assert l2s.load(tmp_path / "m", closed("w")).predict(X) == Y
+    with pytest.raises(l2s.ModelFileError, match="other features"):
+        l2s.load(tmp_path / "m", closed("v"))
+
+
 def test_a_changed_copy_of_a_bundled_task(tmp_path):
     ner, path = l2s.tasks.ner, tmp_path / "model"
     mine = replace(ner, prepare=lambda words, tags, setup: ner.prepare([w[::-1] for w in words], tags, setup))

@@ -8,32 +8,49 @@ from typing import Any
 
 import numpy as np
 
-WORDS = ("Quorbly", "vintaxed", "ÆSKOL", "unblorping", "x9-Rho", "4,071", "McFlurbé", "zo", "?!")
-LETTERS = "qZ7é-wA. "
+VARIED = ("Quorbly", "vintaxed", "ÆSKOL", "unblorping", "x9-Rho", "4,071", "McFlurbé", "zo", "?!", *"qZ7é-wA. ")
+PLAIN = ("vintaxed", "unblorping", "zo", "quorbly", *"etaoins")
 SAMPLE = 16  # items, among which one is picked
 IDEAL_SIZE, MOST_VALUES, MOST_CELLS, LONGEST = 40, 4_000, 1_000_000, 24
 
 
-def specimens(X: Iterable[Any], actions: Sequence[Any]) -> list[Any]:
-    """Ways to stand in for one of the first items, as plain data, the one that keeps least first. Perhaps none."""
+def specimens(X: Iterable[Any], actions: Sequence[Any], setup: Any) -> list[Any]:
+    """Ways to stand in for one of the first items, as plain data, the most telling first. Perhaps none.
+
+    The later ones are for tasks that index with an item's integers, or that know only some letters or words.
+    """
     found = []
     for x in islice(X, SAMPLE):
         for longest in (None, LONGEST):
             with suppress(TypeError, OverflowError, RecursionError):
-                inventors = [Inventor(actions, longest, places) for places in (0, MOST_VALUES)]
-                items = [each.like(x) for each in inventors]
-                found.append((abs(math.log(inventors[0].size / IDEAL_SIZE)), items))
+                (inventor := Inventor(VARIED, actions, longest, 0)).like(x)
+                found.append((abs(math.log(inventor.size / IDEAL_SIZE)), x, longest))
                 break
-    return min(found, key=lambda pair: pair[0])[1] if found else []
+    if not found:
+        return []
+    _, x, longest = min(found, key=lambda each: each[0])
+    vocabularies = [VARIED, PLAIN, *_vocabularies(actions, 1), *islice(_vocabularies(setup, 2), 4)]
+    return [Inventor(words, actions, longest, places).like(x) for words in vocabularies for places in (0, MOST_VALUES)]
+
+
+def _vocabularies(setup: Any, depth: int) -> Iterator[list[str]]:
+    """Some strings of each collection in a setup or the actions, which the model file holds anyway."""
+    if depth and isinstance(setup, dict | list | tuple | set | frozenset):
+        if words := sorted(each for each in islice(setup, 40) if isinstance(each, str) and each):
+            yield words
+        for part in islice(setup.values() if isinstance(setup, dict) else setup, 8):
+            yield from _vocabularies(part, depth - 1)
 
 
 class Inventor:
     """It keeps an item's shape, the names of its fields and, up to `places`, integers that may be places in it."""
 
-    def __init__(self, actions: Sequence[Any], longest: int | None, places: int) -> None:
+    def __init__(self, vocabulary: Sequence[str], actions: Sequence[Any], longest: int | None, places: int) -> None:
         self._longest, self._places, self._length, self.size = longest, places, 0, 0
-        self._known, self._actions = set(actions), cycle(actions)
-        self._words, self._letters, self._numbers = cycle(WORDS), cycle(LETTERS), count()
+        self._known, self._actions, self._numbers = set(actions), cycle(actions), count()
+        letters, words = ([each for each in vocabulary if (len(each) > 1) == long] for long in (False, True))
+        spelled = ["".join(letters[start::3][:6]) for start in range(min(3, len(letters)))]
+        self._words, self._letters = cycle(spelled if len(words) < len(letters) / 4 else words), cycle(letters or words)
 
     def like(self, value: Any, siblings: Sequence[Any] = ()) -> Any:
         self.size += 1
@@ -68,7 +85,7 @@ class Inventor:
         if type(value) is int and 0 <= value <= min(self._places, self._length):
             return value
         if isinstance(value, int | float):
-            return type(value)(next(self._numbers) % 3 * 1.25)
+            return type(value)(next(self._numbers) % 2 if type(value) is bool else 1.25 + next(self._numbers) % 3)
         if value is not None:
             raise TypeError
         return None
@@ -103,7 +120,7 @@ def realised(specimen: Any) -> Any:
     if not isinstance(specimen, dict):
         return specimen
     if specimen.get(()) == "array":
-        cells = np.arange(min(math.prod(specimen["shape"]), MOST_CELLS)) * 7 % 11 / 4
+        cells = np.arange(min(math.prod(specimen["shape"]), MOST_CELLS)) * 7 % 11 / 4 + 0.5
         return cells.astype(specimen["dtype"]).reshape(specimen["shape"])
     if specimen.get(()) == "record":
         return Record(realised(specimen["fields"]))
