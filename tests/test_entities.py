@@ -156,3 +156,9 @@ def test_a_prepare_of_ones_own_may_read_the_columns_itself():
 
     X, y = [[("x", 0.5)], [("x", -0.5)]] * 20, [["B-LOC"], ["O"]] * 20
     assert l2s.Model(replace(l2s.tasks.ner, prepare=prepare)).fit(X, y).predict(X) == y
+
+
+def test_the_taggers_templates_can_be_extended():
+    task = replace(l2s.tasks.pos, prepare=l2s.tasks.pos.prepare.extend("lower[-4]"))
+    X, y = [["a", *"----"], ["b", *"----"]] * 20, [[*"OOOOA"], [*"OOOOB"]] * 20
+    assert l2s.Model(task).fit(X, y).predict(X) == y

@@ -15,15 +15,18 @@ FOR_EACH = "# #[-2] #[-1] #[1] #[2] #[-1]+# #+#[1] #+lower #+case"
 class WithColumns:
     """A `prepare` of some templates, and more for each extra column. Its task's setup is the number of those."""
 
-    templates: tuple[str, ...]
-
-    def __init__(self, words: Templates) -> None:
-        self.words = words
+    def __init__(self, words: Templates, is_recorded: bool = False) -> None:
+        self.words, self.is_recorded = words, is_recorded
+        self.templates = words.templates if is_recorded else None  # for the task's signature
 
     def __call__(self, tokens: Any, labels: Any = None, setup: Any = None) -> list[Example]:
         # Another `prepare` may have read the columns itself, and pass on the bare words.
         columns = self.columns(setup)
         return (extended(self.words, columns) if columns and not is_bare(tokens) else self.words)(tokens, labels)
+
+    def extend(self, *templates: str) -> "WithColumns":
+        """These templates and some more."""
+        return type(self)(self.words.extend(*templates), self.is_recorded)
 
     def columns(self, setup: Any) -> int | None:
         return setup if type(setup) is int else None

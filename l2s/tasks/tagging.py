@@ -15,8 +15,7 @@ TEMPLATES = features.words.extend(
     *("suffix5", "prefix4", "case", "case[-1]", "case[1]"),
     *("case[-1]+case+case[1]", "lower[-1]+lower[1]", "lower[1]+lower[2]"),
 )
-prepare = WithColumns(TEMPLATES)
-prepare.templates = TEMPLATES.templates  # which a model file records
+prepare = WithColumns(TEMPLATES, is_recorded=True)
 
 
 @task(
