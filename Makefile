@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := setup.py $(wildcard csrc/* l2s/*.pyx l2s/*.pxd l2s/*/*.pyx l2s/*/*.pxd l2s/tasks/*.py)
+CYTHON := $(shell find l2s -name '*.pyx' -o -name '*.pxd')
+NATIVE := setup.py $(CYTHON) $(wildcard csrc/* l2s/tasks/*.py l2s/tasks/*/*.py)
 BENCHMARKS := tagging entities parsing relations search active curves embedding vw_files scaling encoders neural \
 	interfaces extremes
 
@@ -35,10 +36,10 @@ test-extras: build extras
 lint: build extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(BIN):$$PATH" cython-lint $(wildcard l2s/*.pyx l2s/*.pxd l2s/*/*.pyx l2s/*/*.pxd)
+	PATH="$(BIN):$$PATH" cython-lint $(CYTHON)
 	$(BIN)/mypy
 	$(BIN)/stubtest --mypy-config-file pyproject.toml --concise --allowlist .ci/stubtest-allowlist \
-		$(subst /,.,$(basename $(wildcard l2s/*.pyx l2s/*/*.pyx)))
+		$(subst /,.,$(basename $(filter %.pyx,$(CYTHON))))
 
 asan-build: .venv/installed
 	mkdir -p build/asan

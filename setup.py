@@ -10,12 +10,12 @@ from setuptools.command.build_ext import build_ext
 
 CHECKED = bool(os.environ.get("L2S_CHECKED"))  # restores the bounds checks, for debugging
 C_SOURCES = {
-    "l2s.learners.weights": ["csrc/table.c", "csrc/kernels.c"],
-    "l2s.learners.rows": ["csrc/table.c"],
-    "l2s.learners.linear": ["csrc/losses.c"],
+    "l2s.learners.linear.weights": ["csrc/table.c", "csrc/kernels.c"],
+    "l2s.learners.linear.serialize": ["csrc/table.c"],
+    "l2s.learners.linear.learner": ["csrc/losses.c"],
 }
 # Plain Python, which runs uncompiled too.
-COMPILED_TASKS = sorted(Path("l2s/tasks").glob("[a-z]*.py"))
+COMPILED_TASKS = sorted(Path("l2s/tasks").rglob("[a-z]*.py"))
 # No fused multiply-adds: one seed must give one model on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fno-plt"]
 FLAGS += os.environ.get("L2S_CFLAGS", "").split()  # unlike CFLAGS, these come last and so can override the above

@@ -5,7 +5,7 @@ from typing import ClassVar
 from common import describe_machine, entities, rate, table, tagged, timed, tokens, trees
 
 import l2s
-from l2s.integrations.transformers import Transformer
+from l2s.encoders.transformers import Transformer
 
 NAME = "FacebookAI/roberta-base"
 

@@ -8,7 +8,7 @@ import parsers
 from common import command, corpus, describe_machine, race, rate, table, timed, tokens, treebank
 
 import l2s
-from l2s import trees
+from l2s.structures import trees
 
 # Each setting's options, and the peer to time it against.
 SETTINGS = {

@@ -9,7 +9,7 @@ import joblib
 from common import command, corpus, describe_machine, example, process, race, table, tagged, timed
 
 import l2s
-from l2s import processes
+from l2s.training.parallel import processes
 
 STREAMING = """
 import sys, l2s

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from l2s import L2SError, datasets, tasks
-from l2s.cli import adapters, vw_adapters
-from l2s.cli.layout import Layout
 from l2s.cli.routes import Router
+from l2s.formats import adapters
+from l2s.formats.adapters import vw as vw_adapters
+from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source
 
 

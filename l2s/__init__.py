@@ -18,15 +18,15 @@ from l2s.algorithms import (
     StructuredPerceptron,
     StructuredSVM,
 )
-from l2s.bandit.decision import Decision
-from l2s.checking import check
+from l2s.algorithms.bandit.decision import Decision
+from l2s.debugging.checking import check
 from l2s.decoding.spelling import Spelling
-from l2s.encoding import Encoder
+from l2s.encoders.encoding import Encoder
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
 from l2s.features import Example
 from l2s.learners import Linear
-from l2s.loading import load
 from l2s.model import Model
+from l2s.model.loading import load
 from l2s.search.search import Search
 from l2s.task import Setup, Task, task
 

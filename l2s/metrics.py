@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from l2s.data.pairs import paired, require_items
 from l2s.errors import L2SError
-from l2s.items import paired, require_items
-from l2s.spans import spans
+from l2s.structures.spans import spans
 
 
 class Tally:

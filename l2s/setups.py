@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from l2s import spans, tasks
+from l2s import tasks
 from l2s.model import Model
+from l2s.structures import spans
 from l2s.tasks.extra_columns import MOST_COLUMNS
 
 

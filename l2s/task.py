@@ -10,13 +10,13 @@ from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any, NamedTuple, overload
 
-from l2s import limits
+from l2s._util import limits
+from l2s._util.validation import require_choice, require_integer
 from l2s.decoding.spelling import Spelling
 from l2s.errors import L2SError, located
 from l2s.features import Templates
-from l2s.search.actions import in_order, plain
+from l2s.learners.actions import in_order, plain
 from l2s.search.search import Search
-from l2s.validation import require_choice, require_integer
 
 Function = Callable[[Search, Any], Any]
 Metric = Callable[[Any, Any], Any]

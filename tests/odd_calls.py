@@ -185,7 +185,10 @@ def bundled_tasks():
         vary(lambda x, y, model=model: model.partial_fit([x], [y]), x, y)
         vary(lambda x, model=model: model.predict([x], 2), x)
         if name == "parse":
-            vary(lambda head, label, m=model, x=x, y=y: m.evaluate([x], [[(head, label, *y[0][2:]), y[1]]]), *y[0][:2])
+            vary(
+                lambda classifier, label, m=model, x=x, y=y: m.evaluate([x], [[(classifier, label, *y[0][2:]), y[1]]]),
+                *y[0][:2],
+            )
         if name == "relations":
             vary(lambda start, end, model=model: model.predict([(["a", "b"], [(start, end), (1, 2)])]), 0, 1)
 

@@ -5,8 +5,9 @@ from unicodedata import normalize
 
 import pytest
 
-from l2s.cli import adapters, vw_adapters
-from l2s.cli.layout import Layout
+from l2s.formats import adapters
+from l2s.formats.adapters import vw as vw_adapters
+from l2s.formats.adapters.layout import Layout
 
 CONLLU = "1\tcafé\t_\tÉ\tÈ\t_\t0\tracíne\t_\tNER=B-LOCALITÉ\n\n"
 RECORD = {"tokens": ["é", "è"], "tags": ["U-É", "U-È"], "relations": [{"head": 0, "tail": 1, "type": "Né"}]}

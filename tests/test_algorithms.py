@@ -6,7 +6,7 @@ from toys import sentences, tag, tagging
 
 import l2s
 from l2s.algorithms import ALGORITHMS, as_algorithm
-from l2s.algorithms.lattices import LatticeTraining
+from l2s.algorithms.families.lattices import LatticeTraining
 
 COMBINATIONS = [l2s.LOLS(*pair) for pair in itertools.product(["reference", "learned", "mix"], repeat=2)]
 

@@ -78,7 +78,7 @@ def test_workers_checkpoints_and_a_streamed_file(tmp_path):
         Path(__file__).parent.parent / "examples/tagger.py:tag",
     )
     big.write_text(TRAIN.read_text() * 4)
-    small_window = "import l2s.cli, l2s.streaming; l2s.streaming.WINDOW = 200; l2s.cli.main()"
+    small_window = "import l2s.cli, l2s.data.streams; l2s.data.streams.WINDOW = 200; l2s.cli.main()"
     train = [sys.executable, "-c", small_window, "train", own, big, "-o", model, "--jobs", "2", "--epochs"]
     for epochs, shown in (("1", "epoch 1/1"), ("2", "epoch 2/2")):
         done = subprocess.run([*train, epochs, "--checkpoint", tmp_path / "state"], capture_output=True, text=True)

@@ -95,7 +95,7 @@ def test_a_fifo_is_read_once():
 
 def test_a_full_temporary_folder_is_named(tmp_path):
     Path("a.conllu").write_text(TEXT * 20)
-    small_window = "import l2s.cli, l2s.streaming; l2s.streaming.WINDOW = 50; l2s.cli.main()"
+    small_window = "import l2s.cli, l2s.data.streams; l2s.data.streams.WINDOW = 50; l2s.cli.main()"
     done = shell(f"ulimit -f 1; TMPDIR={tmp_path} {sys.executable} -c '{small_window}' train pos a.conllu -o new")
     [line] = done.stderr.splitlines()
     assert line.startswith(f"l2s: {tmp_path}: ") and "TMPDIR" in line

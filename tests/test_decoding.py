@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from toys import sentences, tag, tagging
 
 import l2s
-from l2s.search.explore import explore
-from l2s.search.graph import Graph
+from l2s.graph.build_lattice import build_lattice
+from l2s.graph.graph import Graph
 
 merging = shapes.filter(lambda shape: shape.promise != "none")
 algorithms = st.sampled_from(["dagger", "maxviolation"])
@@ -26,9 +26,9 @@ def trained(shape, algorithm):
     except l2s.TaskError as error:
         assume("nothing to learn" not in str(error))
         raise
-    heads = Scores(model).heads
-    assume(len(heads) == 1 + shape.two_learners + shape.chooses)
-    assume(all(actions is None or len(actions) == shape.actions for actions, _ in heads.values()))
+    classifiers = Scores(model).classifiers
+    assume(len(classifiers) == 1 + shape.two_learners + shape.chooses)
+    assume(all(actions is None or len(actions) == shape.actions for actions, _ in classifiers.values()))
     model.predict([(0, 0)] * 8 * (shape.seed % 4 > 0), beam=2)
     return model
 
@@ -114,7 +114,7 @@ def test_marginals(shape, algorithm, length):
 @given(merging)
 def test_the_crf_objective_and_its_gradient(shape):
     model, item = trained(shape, "crf"), (1, 4)
-    lattice = explore(Graph(model._ready().program, item), oracles=True)
+    lattice = build_lattice(Graph(model._ready().program, item), oracles=True)
     scores, objective = lattice.scores(), l2s.CRF().objective
     loss, gradient = objective(lattice, scores)
     paths, gold = every_path(shape, item, model), play(shape, item, [], lambda call: call.oracle).taken
@@ -128,7 +128,7 @@ def test_the_crf_objective_and_its_gradient(shape):
 @given(merging)
 def test_the_svm_objective(shape):
     model, item = trained(shape, "structuredsvm"), (1, 4)
-    lattice = explore(Graph(model._ready().program, item), losses=True)
+    lattice = build_lattice(Graph(model._ready().program, item), losses=True)
     assume(lattice.losses.any())
     paths = every_path(shape, item, model)
     losses = {actions: round(play(shape, item, actions, None).total, 6) for actions in paths}

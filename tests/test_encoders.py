@@ -8,8 +8,8 @@ import pytest
 from toys import LEXICON, sentences, tag
 
 import l2s
-from l2s import streaming
-from l2s.encoding import PROBE, Encoding
+from l2s.data import streams as streaming
+from l2s.encoders.encoding import PROBE, Encoding
 from l2s.features import Example, Templates
 from l2s.features.vectors import Encoded
 
@@ -62,7 +62,7 @@ def test_a_word_is_the_mean_of_its_pieces_whatever_its_batch(folder):
 
 
 def test_windows_cover_a_long_sentence(folder):
-    from l2s.integrations.transformers import _windows
+    from l2s.encoders.transformers import _windows
 
     for seed in range(50):
         sizes = np.random.default_rng(seed).integers(1, 7, seed * 3).tolist()
@@ -76,7 +76,7 @@ def test_windows_cover_a_long_sentence(folder):
 
 @pytest.mark.parametrize("streamed", [False, True])
 def test_each_corpus_is_encoded_once(folder, streamed, monkeypatch):
-    from l2s.integrations.transformers import Transformer
+    from l2s.encoders.transformers import Transformer
 
     class Source:
         def __iter__(self):

@@ -12,7 +12,7 @@ from seqeval import scheme as strict
 
 import l2s
 from l2s.formats import columns
-from l2s.spans import SCHEMES, spans, tags_of
+from l2s.structures.spans import SCHEMES, spans, tags_of
 
 NAMES = {"PER": [["Ann"], ["Bo", "van", "Dam"]], "creative-work": [["Jaws"], ["Moby", "Dick"]]}
 

@@ -6,7 +6,7 @@ from formulas import context_keys, keys_of, rows_of, total
 from toys import classify, sentences, tag
 
 import l2s
-from l2s.learners import weights
+from l2s.learners.linear import weights
 
 
 @pytest.fixture(params=weights.variants())

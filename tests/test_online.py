@@ -73,7 +73,7 @@ def test_crossing_arcs_that_come_later():
 
 
 def test_a_first_call_reads_its_items_as_they_come(monkeypatch):
-    monkeypatch.setattr(l2s.streaming, "WINDOW", 4)
+    monkeypatch.setattr(l2s.data.streams, "WINDOW", 4)
     X, y = [["Ada", "ran"]] * 4 + [["Vale"]] * 9, [["B-PER", "O"]] * 4 + [["B-LOC"]] * 9
     model = l2s.Model(l2s.tasks.ner)
     with pytest.raises(l2s.L2SError, match="item 13"):

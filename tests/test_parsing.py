@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from udtools import udeval
 
 import l2s
-from l2s import trees
 from l2s.formats import conllu
-from l2s.tasks.transitions import SHIFT, Gold, State
+from l2s.structures import trees
+from l2s.tasks.parse.transitions import SHIFT, Gold, State
 
 
 @st.composite

@@ -7,9 +7,9 @@ import pytest
 from toys import sentences, tag
 
 import l2s
-from l2s.search.graph import Graph
-from l2s.search.policies import Sampled
-from l2s.search.walks import Path
+from l2s.graph.graph import Graph
+from l2s.graph.policies import Sampled
+from l2s.graph.rollin import Path
 
 X, y = sentences(150)
 

@@ -3,7 +3,7 @@ import pytest
 import l2s
 from l2s.formats import conll04
 from l2s.tasks import relations
-from l2s.tasks.relation_extraction import relation_scores
+from l2s.tasks.relations.task import relation_scores
 
 PAIRS = [(person, place) for person in ("Ann", "Bob", "Eve") for place in ("Oslo", "Lima", "Rome")]
 ENDS = [(0, 1), (2, 3)]

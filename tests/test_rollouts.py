@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from toys import sentences, tag, tagging
 
 import l2s
-from l2s.search.graph import Graph
-from l2s.search.policies import LEARNED, REFERENCE
-from l2s.search.rollouts import roll_out
-from l2s.search.walks import Path
+from l2s.graph.graph import Graph
+from l2s.graph.policies import LEARNED, REFERENCE
+from l2s.graph.rollin import Path
+from l2s.graph.rollouts import roll_out
 
 
 def trained(shape):

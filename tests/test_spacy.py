@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import l2s
 from l2s.formats import conllu
-from l2s.spans import SCHEMES, tags_of
+from l2s.structures.spans import SCHEMES, tags_of
 
 spacy = pytest.importorskip("spacy")
 Doc, Span = spacy.tokens.Doc, spacy.tokens.Span

@@ -6,7 +6,7 @@ import pytest
 from toys import sentences, tag, tagging
 
 import l2s
-from l2s import streaming
+from l2s.data import streams as streaming
 from l2s.formats import conllu
 
 

@@ -163,7 +163,7 @@ def test_the_encoder_runs_once_an_item_and_roll_outs_have_no_gradients(monkeypat
             calls.append(("step", torch.is_grad_enabled(), self.training))
             return super().step(*arguments)
 
-    monkeypatch.setattr(l2s.search.audit, "is_due", lambda *_: False)
+    monkeypatch.setattr(l2s.graph.audit, "is_due", lambda *_: False)
     model = l2s.Model(recurrent, "lols", 1, learner=Neural(Counting)).fit(X[:10], y[:10])
     lengths = np.array([len(words) for words in X[:10]])
     # One more run of each item is the reference pass. Two actions at each step deviate, and run to the end.

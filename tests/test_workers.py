@@ -15,13 +15,13 @@ import pytest
 from toys import classify, sentences, tag, tagging
 
 import l2s
-from l2s import prediction
 from l2s.features import Example, words
-from l2s.learners.mixing import mixed
-from l2s.search.actions import Actions
-from l2s.search.heads import Heads
+from l2s.learners.actions import Actions
+from l2s.learners.classifiers import Heads
+from l2s.learners.linear.mixing import mixed
+from l2s.model import prediction
 from l2s.search.lessons import teach
-from l2s.training import rounds, sharding
+from l2s.training.parallel import rounds, sharding
 
 X, y = sentences(200)
 DECISIONS = sharding.DECISIONS
@@ -317,7 +317,7 @@ def step(search, ex):
 def mine(search, examples):
     return Tags([step(search, examples[0]), *mine(search, examples[1:])] if examples else [])
 
-l2s.training.sharding.DECISIONS = 1
+l2s.training.parallel.sharding.DECISIONS = 1
 X, y = sentences(100)
 model = l2s.Model(mine, "dagger", n_jobs=2).fit(X, y)
 assert model.predict(X) == y and type(model.predict(X)[0]) is Tags

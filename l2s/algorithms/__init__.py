@@ -1,5 +1,6 @@
 """Training algorithms, one to a file."""
 
+from l2s._util.validation import require_choice
 from l2s.algorithms.actor_critic import ActorCritic
 from l2s.algorithms.aggrevate import AggreVaTe
 from l2s.algorithms.bandit import BanditLOLS
@@ -16,7 +17,6 @@ from l2s.algorithms.perceptron import StructuredPerceptron
 from l2s.algorithms.reinforce import Reinforce
 from l2s.algorithms.searn import Searn
 from l2s.algorithms.svm import StructuredSVM
-from l2s.validation import require_choice
 
 __all__ = [
     "ALGORITHMS",

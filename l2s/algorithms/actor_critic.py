@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from l2s._util.validation import require_number
 from l2s.algorithms.base import Epoch
-from l2s.algorithms.sampling import Sampling, unit
-from l2s.search.gradients import Critic, reinforce
-from l2s.search.graph import Graph
-from l2s.search.walks import Path
-from l2s.validation import require_number
+from l2s.algorithms.families.sampling import Sampling, unit
+from l2s.graph.gradients import Critic, reinforce
+from l2s.graph.graph import Graph
+from l2s.graph.rollin import Path
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class ActorCritic(Sampling):
 
     def train(self, graph: Graph, epoch: Epoch) -> Path:
         path = self.draw(graph, epoch)
-        steps, losses, scale = path.contested, path.losses, unit(epoch, "loss", [path.total])
-        if not steps or "loss" not in epoch.tallies:
+        steps, losses, scale = path.has_choice, path.losses, unit(epoch, "loss", [path.total])
+        if not steps or "loss" not in epoch.state:
             return path
-        epoch.tallies["stepwise"] = stepwise = epoch.tallies.get("stepwise") or any(losses[:-1])
+        epoch.state["stepwise"] = stepwise = epoch.state.get("stepwise") or any(losses[:-1])
         discount = (0.6 if stepwise else 1) if self.discount is None else self.discount
-        critic = Critic(graph.program.heads, [path.nodes[step] for step in steps])
+        critic = Critic(graph.program.classifiers, [path.nodes[step] for step in steps])
         excesses, excess, following, end = [], 0.0, 0.0, len(path)
         for step, value in zip(steps[::-1], critic.values[::-1], strict=True):
             surprise = sum(losses[step:end]) / scale + discount * following - value

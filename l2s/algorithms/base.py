@@ -8,10 +8,10 @@ from random import Random
 from typing import Any, ClassVar, Literal, Protocol
 
 from l2s.decoding.decoder import Decoder, Width, require_width
-from l2s.search.graph import Graph
-from l2s.search.heads import Heads
-from l2s.search.lattice import Lattice
-from l2s.search.policies import LEARNED, REFERENCE, Mixture, Policy
+from l2s.graph.graph import Graph
+from l2s.graph.lattice import Lattice
+from l2s.graph.policies import LEARNED, REFERENCE, Mixture, Policy
+from l2s.learners.classifiers import Classifiers
 
 PolicyName = Literal["reference", "learned", "mix"]
 POLICY_NAMES = ("reference", "learned", "mix")
@@ -25,18 +25,18 @@ class Outcome(Protocol):
         """The roll-in's loss or, for a global algorithm, its own objective."""
 
     @property
-    def advised(self) -> bool:
+    def has_oracle(self) -> bool:
         """Whether the reference had an opinion somewhere."""
 
     @property
-    def contested(self) -> object:
+    def has_choice(self) -> object:
         """True if some decision had more than one option."""
 
     def __len__(self) -> int: ...
 
 
-class Shelf:
-    """Lattices that are kept from one epoch to the next, for as many items as fit. A closed shelf keeps none."""
+class Cache:
+    """Lattices that are kept from one epoch to the next, for as many items as fit. A closed cache keeps none."""
 
     def __init__(self, is_open: bool = False) -> None:
         self._lattices: dict[int, Lattice] = {}
@@ -57,9 +57,9 @@ class Epoch:
 
     number: int  # from 0
     random: Random  # the only source of chance
-    earlier: Sequence[Heads] = ()  # the policies that the last passes ended with, oldest first
-    shelf: Shelf = field(default_factory=Shelf)
-    tallies: dict[str, Any] = field(default_factory=dict)  # plain data of the algorithm's own, kept from pass to pass
+    earlier: Sequence[Classifiers] = ()  # the policies that the last passes ended with, oldest first
+    cache: Cache = field(default_factory=Cache)
+    state: dict[str, Any] = field(default_factory=dict)  # plain data of the algorithm's own, kept from pass to pass
 
     def mixture(self, beta: float) -> Policy:
         """At each step, the reference with probability `beta`, and else the learned policy."""

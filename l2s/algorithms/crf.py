@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from l2s.algorithms.lattices import ByEdge, LatticeTraining, only_good
+from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, only_good
+from l2s.graph.lattice import Lattice
 from l2s.learners import Linear
-from l2s.search.lattice import Lattice
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from l2s._util.validation import require_number
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.algorithms.imitation import imitate
-from l2s.search.graph import Graph
-from l2s.search.walks import Path
-from l2s.validation import require_number
+from l2s.graph.graph import Graph
+from l2s.graph.rollin import Path
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from l2s.algorithms.beams import BeamTraining
+from l2s.algorithms.families.beams import BeamTraining
 from l2s.decoding.beam import TrainingBeam
 
 

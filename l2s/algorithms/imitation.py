@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from l2s.algorithms.base import Algorithm, Epoch
-from l2s.search.graph import Graph
-from l2s.search.policies import REFERENCE, Policy
-from l2s.search.walks import Path
+from l2s.graph.graph import Graph
+from l2s.graph.policies import REFERENCE, Policy
+from l2s.graph.rollin import Path
 
 
 @dataclass(frozen=True)

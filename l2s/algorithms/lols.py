@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from l2s._util.validation import require_choice, require_number
 from l2s.algorithms.base import POLICY_NAMES, Epoch, PolicyName, reference_share
-from l2s.algorithms.deviations import Deviations
-from l2s.search.policies import LEARNED, REFERENCE, Policy
-from l2s.validation import require_choice, require_number
+from l2s.algorithms.families.deviations import Deviations
+from l2s.graph.policies import LEARNED, REFERENCE, Policy
 
 
 @dataclass(frozen=True)

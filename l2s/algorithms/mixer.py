@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from l2s._util.validation import require_integer
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.reinforce import Reinforce
-from l2s.search.graph import Graph
-from l2s.search.policies import REFERENCE
-from l2s.search.walks import Path
-from l2s.validation import require_integer
+from l2s.graph.graph import Graph
+from l2s.graph.policies import REFERENCE
+from l2s.graph.rollin import Path
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from l2s.algorithms.lattices import ByEdge, LatticeTraining, difference, only_good
-from l2s.search.lattice import Lattice
+from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, difference, only_good
+from l2s.graph.lattice import Lattice
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 
+from l2s._util.validation import require_integer
 from l2s.algorithms.base import Epoch
-from l2s.algorithms.sampling import Sampling, unit
-from l2s.search.gradients import reinforce
-from l2s.search.graph import Graph
-from l2s.search.walks import Path
-from l2s.validation import require_integer
+from l2s.algorithms.families.sampling import Sampling, unit
+from l2s.graph.gradients import reinforce
+from l2s.graph.graph import Graph
+from l2s.graph.rollin import Path
 
 
 @dataclass(frozen=True)

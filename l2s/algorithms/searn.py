@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from l2s._util.validation import require_number
 from l2s.algorithms.base import Epoch
-from l2s.algorithms.deviations import Deviations
-from l2s.search.policies import REFERENCE, Earlier, Mixture, Policy
-from l2s.validation import require_number
+from l2s.algorithms.families.deviations import Deviations
+from l2s.graph.policies import REFERENCE, Earlier, Mixture, Policy
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Searn(Deviations):
     def rollin_policy(self, epoch: Epoch) -> Policy:
         if not epoch.earlier:
             return REFERENCE
-        policies: list[Policy] = [Earlier(heads) for heads in reversed(epoch.earlier)]
+        policies: list[Policy] = [Earlier(classifiers) for classifiers in reversed(epoch.earlier)]
         shares = [self.beta * (1 - self.beta) ** age for age in range(len(policies))]
         shares.append((1 - self.beta) ** epoch.number)
         return Mixture([*policies, REFERENCE], shares, epoch.random.getrandbits(64))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from l2s.algorithms.lattices import ByEdge, LatticeTraining, difference
-from l2s.search.lattice import Lattice
-from l2s.validation import require_number
+from l2s._util.validation import require_number
+from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, difference
+from l2s.graph.lattice import Lattice
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ import click
 import l2s
 from l2s.algorithms import ALGORITHMS, as_algorithm
 from l2s.cli import corpus, demo, failures, paths, report, tasks
-from l2s.cli.adapters import as_tags
-from l2s.cli.layout import Layout, given
 from l2s.cli.routes import FORMATS, Router, task_for
+from l2s.data.pairs import paired
+from l2s.data.streams import derived
+from l2s.debugging import picture, table
 from l2s.decoding.decoder import Width, require_width
+from l2s.formats.adapters import as_tags
+from l2s.formats.adapters.layout import Layout, given
 from l2s.formats.streams import Source, writing
-from l2s.items import paired
-from l2s.streaming import derived
-from l2s.tracing import picture, table
 
 model_argument = click.argument("model_path", metavar="MODEL")
 task_option = click.option("--task", metavar="FILE.py:FUNCTION", help="The task of a model of your own.")

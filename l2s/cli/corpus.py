@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from l2s.cli.adapters import Adapter
+from l2s.data.pairs import paired
+from l2s.data.streams import Pairs, Side, gathered, spooled
+from l2s.debugging.trace import Trace
 from l2s.errors import FormatError
+from l2s.formats.adapters import Adapter
 from l2s.formats.streams import StrPath, display_name
-from l2s.items import paired
 from l2s.model import Model
-from l2s.streaming import Pairs, Side, gathered, spooled
-from l2s.tracing.trace import Trace
-from l2s.workers import count_jobs
+from l2s.training.parallel.workers import count_jobs
 
 BATCH = 32  # sentences; so few stay in the processor's cache from reading to writing
 LARGE_BATCH = 1024  # for each worker, or for an encoder

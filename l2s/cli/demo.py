@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from l2s import datasets, spans, tasks, trees
-from l2s.cli import adapters, corpus
-from l2s.cli.layout import Layout
+from l2s import datasets, tasks
+from l2s.cli import corpus
+from l2s.formats import adapters
+from l2s.formats.adapters.layout import Layout
 from l2s.model import Model
+from l2s.structures import spans, trees
 from l2s.task import Task
 
 

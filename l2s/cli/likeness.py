@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from itertools import chain, pairwise
 
-from l2s import spans
+from l2s.structures import spans
 
 _NUMERAL = re.compile(r"\d+([-.:,_/]\d+)*")
 _DIGITS = re.compile(r"\d{1,18}")

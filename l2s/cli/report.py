@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from l2s.tracing.table import columns
+from l2s.debugging.table import columns
 
 
 def scores_text(scores: Mapping[str, Any]) -> str:

@@ -7,13 +7,15 @@ from pathlib import PurePath
 from typing import Any
 
 from l2s import tasks
-from l2s.cli import adapters, contents, vw_adapters
-from l2s.cli.adapters import Adapter
-from l2s.cli.layout import Layout
+from l2s.cli import contents
 from l2s.cli.survey import Survey
 from l2s.cli.tasks import is_own
 from l2s.errors import L2SError
 from l2s.features import Templates
+from l2s.formats import adapters
+from l2s.formats.adapters import Adapter
+from l2s.formats.adapters import vw as vw_adapters
+from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source, StrPath, display_name
 from l2s.task import Task
 

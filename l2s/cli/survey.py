@@ -5,12 +5,12 @@ from collections.abc import Collection, Set
 from dataclasses import replace
 from itertools import chain
 
-from l2s import spans
 from l2s.cli import likeness
-from l2s.cli.layout import Layout
 from l2s.errors import FormatError
 from l2s.formats import columns, headers
+from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source
+from l2s.structures import spans
 
 INPUT_LINES, LABELLED_LINES = 200, 5000
 

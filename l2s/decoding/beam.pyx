@@ -6,14 +6,14 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
-from l2s.csrc cimport argmax, to_key
-from l2s.intmap cimport IntMap
+from l2s._util.csrc cimport argmax, to_key
+from l2s._util.intmap cimport IntMap
 from l2s.learners.interface cimport Learner
-from l2s.memory cimport resized
-from l2s.search.graph cimport END, Graph
-from l2s.search.node cimport Node
-from l2s.search.runs cimport Leg, Runs
-from l2s.search.scores cimport log_partition
+from l2s._util.memory cimport resized
+from l2s.graph.graph cimport END, Graph
+from l2s.graph.record cimport Record
+from l2s.graph.suspended cimport Leg, Suspended
+from l2s.graph.scores cimport log_partition
 
 cdef enum:
     REPLAYS = 100  # steps, on average, for each hypothesis at each step
@@ -41,7 +41,7 @@ cdef class Beam:
     """
 
     cdef Graph graph
-    cdef Runs runs
+    cdef Suspended runs
     cdef Py_ssize_t width
     cdef double cutoff  # how far a hypothesis may trail the best
     cdef bint normalised  # a step scores its log-probability, and not its raw score
@@ -66,8 +66,8 @@ cdef class Beam:
         self.prepare(graph, width, cutoff, False)
         self.normalised, self.copies = normalised, copies
 
-    cdef int prepare(self, Graph graph, Py_ssize_t width, cutoff, bint supervised) except -1:
-        self.graph, self.runs, self.finished, self.occupants = graph, Runs(graph, supervised), [], IntMap()
+    cdef int prepare(self, Graph graph, Py_ssize_t width, cutoff, bint reads_oracle) except -1:
+        self.graph, self.runs, self.finished, self.occupants = graph, Suspended(graph, reads_oracle), [], IntMap()
         self.width, self.cutoff, self.copies = width, INFINITY if cutoff is None else cutoff, 1
         self.add(Leg(-1, 0, 0), Standing(0, True))
         self.end, self.steps = 1, -1
@@ -136,7 +136,7 @@ cdef class Beam:
         """Add a hypothesis's continuations to the candidates: from outside the beam, only the favoured ones."""
         cdef Standing standing = self.standings[parent]
         cdef bint ended = self.legs[parent].node == END
-        cdef Node node = <Node>self.graph.nodes[0 if ended else self.legs[parent].node]
+        cdef Record node = <Record>self.graph.nodes[0 if ended else self.legs[parent].node]
         if self.n_candidates + node.size >= self.room:
             self.room = 2 * (self.n_candidates + node.size) + 1
             self.heap = <Candidate*>resized(self.heap, self.room * sizeof(Candidate))
@@ -162,10 +162,10 @@ cdef class Beam:
         self.floor = max(self.floor, score - self.cutoff)
         return 0
 
-    cdef const float* scores(self, Node node) except NULL:
+    cdef const float* scores(self, Record node) except NULL:
         return node.score()
 
-    cdef bint favours(self, Node node, Py_ssize_t option, Py_ssize_t top) except -1:
+    cdef bint favours(self, Record node, Py_ssize_t option, Py_ssize_t top) except -1:
         return option == top
 
     cdef Py_ssize_t target(self, Candidate candidate) except -2:
@@ -175,7 +175,7 @@ cdef class Beam:
         """Forks cost time in proportion to the step, so on a very long item only some are taken."""
         if candidate.option < 0 or self.runs.replayed <= REPLAYS * self.width * (self.steps + 2):
             return True
-        return not self.runs.would_replay(<Node>self.graph.nodes[self.legs[candidate.parent].node], candidate.option)
+        return not self.runs.would_replay(<Record>self.graph.nodes[self.legs[candidate.parent].node], candidate.option)
 
     cdef bint admit(self, Candidate candidate) except -1:
         """Put a candidate in the beam, unless better ones hold its state. True if it takes a place of its own."""
@@ -215,11 +215,11 @@ cdef class Beam:
 cdef class TrainingBeam(Beam):
     """A beam that favours the hypotheses that the reference agrees with: the good ones.
 
-    The others get a head start of `margin`, so that the good ones must learn to lead by as much.
+    The others get a classifier start of `margin`, so that the good ones must learn to lead by as much.
     """
 
-    cdef readonly bint advised  # the reference had an opinion somewhere
-    cdef readonly bint contested  # some decision had more than one option
+    cdef readonly bint has_oracle  # the reference had an opinion somewhere
+    cdef readonly bint has_choice  # some decision had more than one option
     cdef readonly double total  # of the violations that were learned from
 
     def __init__(self, Graph graph not None, Py_ssize_t width, cutoff, double margin):
@@ -249,7 +249,7 @@ cdef class TrainingBeam(Beam):
         """Update towards the good hypothesis of a violation, if there is one, and away from the best."""
         cdef Learner learner
         cdef Py_ssize_t good, bad
-        learners = [head.scorer for head in self.graph.program.heads] if self.advised else []
+        learners = [classifier.scorer for classifier in self.graph.program.classifiers] if self.has_oracle else []
         for learner in learners:
             learner.begin()
         if violation is not None:
@@ -268,24 +268,24 @@ cdef class TrainingBeam(Beam):
         cdef Leg leg = self.legs[hypothesis]
         if leg.option < 0:
             return 0
-        cdef Node node = <Node>self.graph.nodes[self.legs[leg.previous].node]
+        cdef Record node = <Record>self.graph.nodes[self.legs[leg.previous].node]
         if node.size == 1:
             return 0
         # The node's scores are out of date from here on, so their room can hold the gradient.
         node.scored = False
         memset(node.scores, 0, node.size * sizeof(float))
         node.scores[leg.option] = sign * node.weight
-        return (<Learner?>node.head.scorer).push(node, node.scores)
+        return (<Learner?>node.classifier.scorer).push(node, node.scores)
 
-    cdef const float* scores(self, Node node) except NULL:
-        self.contested = True
-        self.advised |= node.oracle >= 0
+    cdef const float* scores(self, Record node) except NULL:
+        self.has_choice = True
+        self.has_oracle |= node.oracle >= 0
         if not node.scored:
-            (<Learner?>node.head.scorer).rehearse(node, node.scores)
+            (<Learner?>node.classifier.scorer).training_scores(node, node.scores)
             node.scored = True
         return node.scores
 
-    cdef bint favours(self, Node node, Py_ssize_t option, Py_ssize_t top) except -1:
+    cdef bint favours(self, Record node, Py_ssize_t option, Py_ssize_t top) except -1:
         return node.oracle < 0 or node.likes(option)
 
 

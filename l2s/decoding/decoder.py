@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from l2s import limits
+from l2s._util import limits
+from l2s._util.validation import require_integer
 from l2s.decoding import exact
 from l2s.decoding.beam import Beam
 from l2s.errors import L2SError
-from l2s.search.explore import explore
-from l2s.search.graph import Graph
-from l2s.search.walks import output_of
-from l2s.validation import require_integer
+from l2s.graph.build_lattice import build_lattice
+from l2s.graph.graph import Graph
+from l2s.graph.rollin import output_of
 
 Width = int | Literal["exact"]
 
@@ -41,7 +41,7 @@ class Decoder:
     def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
         """Paths as (score, options), best first. A beam is widened to find at least `count` if there are so many."""
         if self.beam == "exact":
-            return exact.best_paths(explore(graph), self.normalised)
+            return exact.best_paths(build_lattice(graph), self.normalised)
         with Beam(graph, max(self.beam, count), self.cutoff if count == 1 else None, self.normalised, count) as beam:
             return beam.search()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from l2s.search.lattice import Lattice
+from l2s.graph.lattice import Lattice
 
 
 def best_paths(lattice: Lattice, normalised: bool) -> Iterator[tuple[float, list[int]]]:

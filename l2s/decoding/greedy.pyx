@@ -2,15 +2,15 @@
 
 cimport cython
 
-from l2s.search.node cimport Node
-from l2s.search.policies cimport learned_option
+from l2s.graph.record cimport Record
+from l2s.graph.policies cimport learned_option
 from l2s.search.search cimport NOTHING, Guide, Program, Search
 
 
 @cython.final
 @cython.internal
 cdef class Greedy(Guide):
-    cdef Node node  # stands for every decision in turn
+    cdef Record node  # stands for every decision in turn
 
     cdef Py_ssize_t decide(self, Search search) except -1:
         self.node.reset(search)
@@ -20,5 +20,5 @@ cdef class Greedy(Guide):
 def greedy(Program program not None, examples, Py_ssize_t item):
     """What the function returns under the learned policy."""
     cdef Greedy guide = Greedy.__new__(Greedy)
-    guide.node = Node.__new__(Node)
+    guide.node = Record.__new__(Record)
     return program.execute(examples, item, guide, NOTHING)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from l2s.search.lattice import Lattice
+from l2s.graph.lattice import Lattice
 
 
 class Spelling(NamedTuple):

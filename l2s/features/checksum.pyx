@@ -7,7 +7,7 @@ within one process. Equal features in another form may differ in it.
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.string cimport memcpy
 
-from l2s.csrc cimport fold, to_key
+from l2s._util.csrc cimport fold, to_key
 from l2s.features.example cimport Example
 
 import numpy as np

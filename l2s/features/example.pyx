@@ -8,9 +8,9 @@ from cpython.type cimport PyType_Modified
 from libc.math cimport fabs
 from libc.string cimport memcpy
 
-from l2s.csrc cimport fold, to_key
+from l2s._util.csrc cimport fold, to_key
 from l2s.features.hashing cimport TEXT, column_key, fold_text
-from l2s.memory cimport resized
+from l2s._util.memory cimport resized
 
 import marshal
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from numbers import Real
 
 import numpy as np
 
-from l2s import limits
+from l2s._util import limits
 from l2s.errors import L2SError
 from l2s.features.sparse import require_convertible
 

@@ -2,7 +2,7 @@
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport uint64_t
 
-from l2s.csrc cimport fold, to_key
+from l2s._util.csrc cimport fold, to_key
 
 
 # What a running hash starts from, so that keys of different kinds differ.

@@ -1,6 +1,6 @@
 cimport cython
 
-from l2s.csrc cimport l2s_matrix
+from l2s._util.csrc cimport l2s_matrix
 from l2s.features.example cimport Example
 
 

@@ -5,14 +5,14 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport fabs
 from libc.stdint cimport uint64_t
 
-from l2s.csrc cimport prefetch
+from l2s._util.csrc cimport prefetch
 from l2s.features.example cimport FEW
 from l2s.features.hashing cimport column_key
-from l2s.memory cimport resized
+from l2s._util.memory cimport resized
 
 import numpy as np
 
-from l2s import limits
+from l2s._util import limits
 from l2s.errors import L2SError
 
 cdef double LARGEST = limits.VALUE, SMALLEST = 1 / limits.VALUE

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from l2s import limits
+from l2s._util import limits
 from l2s.features.attributes import case, shape
 from l2s.features.example import Example
 from l2s.features.grammar import Atom, parse

@@ -4,19 +4,19 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t, uint64_t
 
-from l2s.csrc cimport fold, prefetch, to_key
+from l2s._util.csrc cimport fold, prefetch, to_key
 from l2s.features.attributes cimport CASE, LOWER, PREFIX, SHAPE, SUFFIX, WORD, Attribute, composed, describe
 from l2s.features.example cimport FEW, Bag, Example, Vector
 from l2s.features.hashing cimport NUMBER, PADDING, TEXT, VECTOR, fold_text, text_key
-from l2s.intmap cimport IntMap
-from l2s.memory cimport resized
+from l2s._util.intmap cimport IntMap
+from l2s._util.memory cimport resized
 
 from functools import lru_cache
 from numbers import Integral
 
 import numpy as np
 
-from l2s import limits
+from l2s._util import limits
 from l2s.errors import L2SError
 from l2s.features.grammar import parse
 from l2s.features.vectors import vectors_of

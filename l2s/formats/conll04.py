@@ -9,10 +9,10 @@ from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
-from l2s import spans
 from l2s.errors import FormatError
 from l2s.formats.accents import composed
 from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
+from l2s.structures import spans
 
 Relation = tuple[int, int, str]
 """The head's and the tail's place among the mentions, and the relation's type."""

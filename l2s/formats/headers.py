@@ -2,7 +2,7 @@
 
 import re
 
-from l2s import spans
+from l2s.structures import spans
 
 ADDED = "prediction"
 """The name of a column that l2s appends."""

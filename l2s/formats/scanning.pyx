@@ -9,7 +9,7 @@ from cpython.unicode cimport (
 from libc.string cimport memcpy
 
 from l2s.features.hashing cimport TEXT, fold_slice
-from l2s.memory cimport resized
+from l2s._util.memory cimport resized
 
 
 cdef extern from "Python.h":

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from l2s._util.validation import require_integer
 from l2s.errors import FormatError
 from l2s.features import Example
 from l2s.formats import streams, vw_lines
 from l2s.formats.streams import StrPath
 from l2s.formats.vw_labels import FirstWords, Head, Heads, Label
 from l2s.formats.vw_names import Names
-from l2s.validation import require_integer
 
 __all__ = ["LONGEST", "Label", "Sentence", "read", "write"]
 

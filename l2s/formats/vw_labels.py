@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from l2s import limits
+from l2s._util import limits
 from l2s.errors import FormatError
 from l2s.formats.vw_names import INTEGER, NUMBER, Names, has_cost
 

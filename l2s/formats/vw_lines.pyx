@@ -4,12 +4,12 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIN
 from libc.math cimport NAN, fabs, pow
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
-from l2s.csrc cimport fold, to_key
+from l2s._util.csrc cimport fold, to_key
 from l2s.features.attributes cimport composed
 from l2s.features.example cimport Example
 from l2s.features.hashing cimport TEXT
 
-from l2s import limits
+from l2s._util import limits
 from l2s.errors import FormatError
 
 ctypedef fused Char:

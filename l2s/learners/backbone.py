@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, ClassVar
 
 from l2s.learners.interface import Learner, Scorer
 
 CRITIC = "l2s critic"
-"""A head whose name is a tuple that begins with this estimates one number, and makes no decisions."""
+"""A classifier whose name is a tuple that begins with this estimates one number, and makes no decisions."""
 
 
 class Backbone(ABC):
-    """It makes a learner for each head. Linear learners share nothing more, so the other methods are idle here."""
+    """It makes a learner for each classifier. Linear learners share nothing more, so the other methods are idle here."""
 
     module: Any = None
     """What the task's function reads as `search.module`."""
@@ -21,7 +21,7 @@ class Backbone(ABC):
 
     @abstractmethod
     def learner(self, name: Any, state: dict[str, Any] | None = None) -> Learner:
-        """A new learner for a head, or the one whose `state` this is."""
+        """A new learner for a classifier, or the one whose `state` this is."""
 
     def scorer(self, name: Any, state: dict[str, Any]) -> Scorer:
         """A scorer that will learn no more."""
@@ -53,6 +53,13 @@ class Backbone(ABC):
 
 class Settings(ABC):
     """A kind of learner, as users give it to `Model`."""
+
+    is_portable: ClassVar[bool] = False
+    """Its lessons and its changes are plain data, which can go to another process."""
+
+    def plain(self) -> dict[str, Any] | None:
+        """The settings as a model file holds them, or None if they are code."""
+        return None
 
     @abstractmethod
     def start(self, setup: Any, seed: int, state: Any = None) -> Backbone:

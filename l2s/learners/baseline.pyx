@@ -4,12 +4,12 @@ cimport cython
 from libc.math cimport sqrt
 from libc.string cimport memset
 
-from l2s.csrc cimport LANES
+from l2s._util.csrc cimport LANES
 from l2s.features.example cimport Example
-from l2s.learners.sums cimport Sums
-from l2s.learners.weights cimport Weights
+from l2s.learners.linear.scoring cimport Scoring
+from l2s.learners.linear.weights cimport Weights
 
-from l2s.learners import rows
+from l2s.learners.linear import serialize as rows
 
 cdef float RATE = 0.15, DAMPING = 1
 
@@ -19,11 +19,11 @@ cdef class Baseline:
     """Online least squares. Targets should be of about unit size."""
 
     cdef Weights weights
-    cdef Sums sums
+    cdef Scoring sums
 
     def __cinit__(self, state=None):
         self.weights = Weights() if state is None else rows.restored(state)
-        self.sums = Sums(self.weights)
+        self.sums = Scoring(self.weights)
 
     def state(self):
         return rows.state_of(self.weights)

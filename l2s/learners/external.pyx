@@ -2,9 +2,9 @@
 
 cimport cython
 
-from l2s.csrc cimport to_key
+from l2s._util.csrc cimport to_key
 from l2s.features.example cimport Example
-from l2s.learners.interface cimport Decision, Learner
+from l2s.learners.interface cimport Query, Learner
 
 import numpy as np
 
@@ -38,10 +38,10 @@ cdef class ExternalLearner(Learner):
         example.digest = to_key(<size_t><void*>example.source)
         return example
 
-    cdef bint agrees(self, Decision one, Decision other) except -1:
+    cdef bint agrees(self, Query one, Query other) except -1:
         return self.head.same(query(one)[0], query(other)[0])
 
-    cdef int score(self, Decision decision, float* scores) except -1:
+    cdef int score(self, Query decision, float* scores) except -1:
         cdef const float[::1] found = self.head.scores(query(decision))
         if found.shape[0] != decision.size:
             raise ValueError("a head must give one score for each option")
@@ -49,7 +49,7 @@ cdef class ExternalLearner(Learner):
             scores[i] = found[i]
         return 0
 
-    cdef int learn(self, Decision decision, const double* costs) except -1:
+    cdef int learn(self, Query decision, const double* costs) except -1:
         for i in range(decision.size if decision.weight else 0):
             if costs[i] != costs[0]:
                 self.lessons += 1
@@ -62,7 +62,7 @@ cdef class ExternalLearner(Learner):
         self.lessons += 1
         return 0
 
-    cdef int push(self, Decision decision, const float* gradient) except -1:
+    cdef int push(self, Query decision, const float* gradient) except -1:
         self.head.push(query(decision), np.frombuffer((<char*>gradient)[:decision.size * sizeof(float)], np.float32))
         return 0
 
@@ -70,7 +70,7 @@ cdef class ExternalLearner(Learner):
         return 0
 
 
-cdef tuple query(Decision decision):
+cdef tuple query(Query decision):
     if decision.options is None:
         return [(<Example>candidate).source for candidate in decision.candidates], None, None
     cdef int* indices = decision.options.indices

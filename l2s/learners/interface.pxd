@@ -16,7 +16,7 @@ cdef class Options:
 
 
 @cython.no_gc
-cdef class Decision:
+cdef class Query:
     cdef readonly Py_ssize_t size  # how many options there are
     cdef uint64_t digest  # of the features; 0 while they are unread
     cdef Options options  # `predict`: the allowed actions; `choose`: None
@@ -36,26 +36,26 @@ cdef extern from "Python.h":
     PyObject* PyList_GET_ITEM(PyObject* items, Py_ssize_t index) nogil
 
 
-cdef inline PyObject* candidate(Decision decision, Py_ssize_t option) noexcept nogil:
+cdef inline PyObject* candidate(Query decision, Py_ssize_t option) noexcept nogil:
     return PyList_GET_ITEM(<PyObject*>decision.candidates, option)
 
 
 cdef class Scorer:
     cdef Example read(self, features)
-    cdef bint agrees(self, Decision one, Decision other) except -1
-    cdef int score(self, Decision decision, float* scores) except -1
+    cdef bint agrees(self, Query one, Query other) except -1
+    cdef int score(self, Query decision, float* scores) except -1
     cdef void expect(self, Example near, Example far) noexcept
-    cdef list contributions(self, Decision decision, Py_ssize_t option)
-    cdef int nudge(self, Decision decision, Py_ssize_t option, float amount) except -1
+    cdef list contributions(self, Query decision, Py_ssize_t option)
+    cdef int nudge(self, Query decision, Py_ssize_t option, float amount) except -1
 
 
 cdef class Learner(Scorer):
     cdef readonly Py_ssize_t lessons  # decisions so far whose options differed in cost
 
-    cdef int learn(self, Decision decision, const double* costs) except -1
+    cdef int learn(self, Query decision, const double* costs) except -1
 
-    # For a loss over whole paths: `rehearse` scores, then `begin`, a `push` for each decision, and `commit`.
-    cdef int rehearse(self, Decision decision, float* scores) except -1
+    # For a loss over whole paths: `training_scores` scores, then `begin`, a `push` for each decision, and `commit`.
+    cdef int training_scores(self, Query decision, float* scores) except -1
     cdef int begin(self) except -1
-    cdef int push(self, Decision decision, const float* gradient) except -1
+    cdef int push(self, Query decision, const float* gradient) except -1
     cdef int commit(self) except -1

@@ -6,7 +6,7 @@ from typing_extensions import disjoint_base
 class Options: ...
 
 @disjoint_base
-class Decision:
+class Query:
     @property
     def size(self) -> int: ...
 

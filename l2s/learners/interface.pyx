@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 
 from l2s.features.example cimport as_example
-from l2s.memory cimport resized
+from l2s._util.memory cimport resized
 
 
 @cython.final
@@ -39,7 +39,7 @@ cdef Options every_option(int size):
 
 
 @cython.no_gc
-cdef class Decision:
+cdef class Query:
     """One choice among options, as a learner sees it."""
 
 
@@ -54,21 +54,21 @@ cdef class Scorer:
         """What this scorer keeps of the features that a task passed."""
         return as_example(features)
 
-    cdef bint agrees(self, Decision one, Decision other) except -1:
+    cdef bint agrees(self, Query one, Query other) except -1:
         """Whether two decisions have the same features."""
         return one.digest == other.digest
 
-    cdef int score(self, Decision decision, float* scores) except -1:
+    cdef int score(self, Query decision, float* scores) except -1:
         raise NotImplementedError
 
     cdef void expect(self, Example near, Example far) noexcept:
         """A hint that `near` and then `far` will soon be scored: scoring waits mostly on memory."""
 
-    cdef list contributions(self, Decision decision, Py_ssize_t option):
+    cdef list contributions(self, Query decision, Py_ssize_t option):
         """What each feature adds to an option's score, as (key, amount), if the score is such a sum."""
         return []
 
-    cdef int nudge(self, Decision decision, Py_ssize_t option, float amount) except -1:
+    cdef int nudge(self, Query decision, Py_ssize_t option, float amount) except -1:
         """Add up to `amount` to an option's score, as far as that can be done with little effect on other decisions."""
         return 0
 
@@ -76,11 +76,11 @@ cdef class Scorer:
 cdef class Learner(Scorer):
     """A scorer that learns online. It scores with its current weights."""
 
-    cdef int learn(self, Decision decision, const double* costs) except -1:
+    cdef int learn(self, Query decision, const double* costs) except -1:
         """Learn from each option's cost."""
         raise NotImplementedError
 
-    cdef int rehearse(self, Decision decision, float* scores) except -1:
+    cdef int training_scores(self, Query decision, float* scores) except -1:
         """Score for the sake of an update, with any noise that training adds."""
         return self.score(decision, scores)
 
@@ -88,7 +88,7 @@ cdef class Learner(Scorer):
         """Start an update."""
         raise NotImplementedError
 
-    cdef int push(self, Decision decision, const float* gradient) except -1:
+    cdef int push(self, Query decision, const float* gradient) except -1:
         """Add the gradient of one decision's scores. Decisions of one step should come together."""
         raise NotImplementedError
 

@@ -1,13 +1,13 @@
 """The settings of the linear learner."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Literal
 
+from l2s._util.validation import require_choice, require_number
 from l2s.learners.backbone import CRITIC, Backbone, Settings
-from l2s.learners.linear import LinearLearner
-from l2s.learners.rows import restored
-from l2s.learners.weights import Weights
-from l2s.validation import require_choice, require_number
+from l2s.learners.linear.learner import LinearLearner
+from l2s.learners.linear.serialize import restored
+from l2s.learners.linear.weights import Weights
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Linear(Settings):
     admission: float = 1.0
     """The chance that an update gives an unseen feature a row. A low one keeps most one-off features out."""
 
+    is_portable: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         require_number("admission", self.admission, 0.001, 1)
         require_number("dropout", self.dropout, 0, 0.9)
@@ -39,6 +41,9 @@ class Linear(Settings):
         require_number("rate", self.rate, 1e-6, 1e3)
         require_number("margin", self.margin, 0, 10)
         require_number("damping", self.damping, 1e-12, 1e6)
+
+    def plain(self) -> dict[str, Any]:
+        return asdict(self)
 
     def start(self, setup: Any, seed: int, state: Any = None) -> Backbone:
         return Separate(self)

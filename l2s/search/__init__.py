@@ -1,1 +1,1 @@
-"""The driver: the `Search` that a task talks to, the graph that its runs reveal, and walks over it."""
+"""The object that a task talks to."""

@@ -2,10 +2,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from l2s.features.example import Example
-from l2s.search.heads import Heads
+from l2s.learners.classifiers import Classifiers
 
 def teach(
-    heads: Heads,
+    classifiers: Classifiers,
     learner: Any,
     actions: Sequence[Any] | None,
     features: list[Example],

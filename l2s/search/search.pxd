@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 
 from l2s.learners.interface cimport Options
 from l2s.learners.unit cimport Unit
-from l2s.search.heads cimport Head, Heads
+from l2s.learners.classifiers cimport Classifier, Classifiers
 
 cdef class Search
 
@@ -25,7 +25,7 @@ cdef class Guide:
 cdef class Program:
     cdef object function
     cdef public object setup
-    cdef readonly Heads heads
+    cdef readonly Classifiers classifiers
     cdef Py_ssize_t history
     cdef bint markov
     cdef Py_ssize_t max_steps
@@ -47,7 +47,7 @@ cdef class Search:
     # The run so far.
     cdef readonly Py_ssize_t step
     cdef uint64_t path  # a hash of every option taken
-    cdef uint64_t* ngrams  # [n_ngrams][history]: hashes of the last 1, 2, ... actions; first of all heads, then of each
+    cdef uint64_t* ngrams  # [n_ngrams][history]: hashes of the last 1, 2, ... actions; first of all classifiers, then of each
     cdef Py_ssize_t n_ngrams
     cdef uint64_t memory  # a hash of all that history features can still read
     cdef Tally tally  # the guide may change it at each step
@@ -56,7 +56,7 @@ cdef class Search:
     cdef bint narrowed  # some call has passed `state=`, if only as None
 
     # The call being served. Guides read what they need of it, and only while it lasts.
-    cdef Head head
+    cdef Classifier classifier
     cdef Options options  # None for `choose`
     cdef Py_ssize_t size
     cdef object features  # for `choose`, the list of candidates
@@ -64,7 +64,7 @@ cdef class Search:
     cdef object costs
     cdef object state
     cdef double weight
-    cdef object stranger  # the only option, if it is an action that the model does not know; else None
+    cdef object unknown_action  # the only option, if it is an action that the model does not know; else None
 
     cdef inline Guide begin(self)
     cdef object fail(self, error, Py_ssize_t step)
@@ -74,7 +74,7 @@ cdef class Search:
     cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL
     cdef inline int advance(self, Py_ssize_t option, uint64_t code) except -1
     cdef uint64_t markov_hash(self) except? 0
-    cdef uint64_t outlook(self) except? 0
+    cdef uint64_t successor_prefix(self) except? 0
 
 
 cdef double finite(value, str what) except? -1

@@ -3,8 +3,8 @@ from typing import Any, SupportsFloat, TypeVar, final
 
 from typing_extensions import disjoint_base
 
+from l2s.learners.classifiers import Classifiers
 from l2s.learners.unit import Unit
-from l2s.search.heads import Heads
 
 _T = TypeVar("_T")
 
@@ -18,9 +18,9 @@ class Program:
     declared_loss: bool
     setup: Any
     usual_weight: Unit
-    def __new__(cls, task: Any, setup: Any, heads: Heads) -> Program: ...
+    def __new__(cls, task: Any, setup: Any, classifiers: Classifiers) -> Program: ...
     @property
-    def heads(self) -> Heads: ...
+    def classifiers(self) -> Classifiers: ...
 
 @final
 class Search:

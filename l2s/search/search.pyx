@@ -8,16 +8,16 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.math cimport NAN, fabs
 
-from l2s.csrc cimport fold
+from l2s._util.csrc cimport fold
 from l2s.features.hashing cimport HISTORY, PADDING
-from l2s.memory cimport resized
-from l2s.search.actions cimport code_of, in_order, new_options, plain
+from l2s._util.memory cimport resized
+from l2s.learners.actions cimport code_of, in_order, new_options, plain
 
-from l2s import limits
+from l2s._util import limits
 from l2s.errors import L2SError, TaskError
 
 cdef double LARGEST = limits.VALUE
-cdef Options STRANGER = new_options([limits.ACTIONS])
+cdef Options UNKNOWN_ACTION = new_options([limits.ACTIONS])
 
 
 class Abort(BaseException):
@@ -42,10 +42,10 @@ cdef class Guide:
 
 @cython.final
 cdef class Program:
-    """A task's function, bound to a model's heads and to what its `setup` returned."""
+    """A task's function, bound to a model's classifiers and to what its `setup` returned."""
 
-    def __cinit__(self, task, setup, Heads heads not None):
-        self.function, self.setup, self.heads = task.function, setup, heads
+    def __cinit__(self, task, setup, Classifiers classifiers not None):
+        self.function, self.setup, self.classifiers = task.function, setup, classifiers
         self.history, self.markov, self.stop = task.history, task.markov, task.stop
         self.max_steps, self.usual_weight = task.max_steps or limits.STEPS, Unit()
 
@@ -91,7 +91,7 @@ cdef class Search:
     @property
     def module(self):
         """A neural policy's module: the one in training, or a frozen copy at prediction."""
-        return None if self.program is None else getattr(self.program.heads.backbone, "module", None)
+        return None if self.program is None else getattr(self.program.classifiers.backbone, "module", None)
 
     def once(self, function, /):
         """The result of `function()`, computed once for each sequence of actions, however many runs come here."""
@@ -110,20 +110,20 @@ cdef class Search:
         cdef Guide guide = self.begin()
         cdef Py_ssize_t option, index
         try:
-            if self.options is None or learner is not self.head.name:
-                self.head = self.program.heads.get(learner, False)
+            if self.options is None or learner is not self.classifier.name:
+                self.classifier = self.program.classifiers.get(learner, False)
             self.features = features
-            if allowed is not None or self.options is None or self.options is not self.head.actions.everything:
+            if allowed is not None or self.options is None or self.options is not self.classifier.actions.everything:
                 self.constrain(allowed)
             if self.step + 1 >= self.program.max_steps and self.enforce_limit(allowed):
                 oracle = costs = None
             option = self.ask(guide, oracle, costs, state, weight)
             index = self.options.indices[option]
-            if self.stranger is None:
-                action = self.head.actions.values[index]
-                self.advance(option, self.head.actions.codes[index])
+            if self.unknown_action is None:
+                action = self.classifier.actions.values[index]
+                self.advance(option, self.classifier.actions.codes[index])
             else:
-                action = self.stranger
+                action = self.unknown_action
                 self.advance(option, code_of(action))
         except BaseException as error:
             raise self.fail(error, self.step)
@@ -137,8 +137,8 @@ cdef class Search:
         try:
             if isinstance(candidates, (str, dict, set, frozenset)) or not hasattr(candidates, "__iter__"):
                 raise L2SError(f"`choose` takes a list of each candidate's features, not {candidates!r:.60}")
-            self.head, self.features = self.program.heads.get(learner, True), list(candidates)
-            self.options, self.stranger, self.size = None, None, len(<list>self.features)
+            self.classifier, self.features = self.program.classifiers.get(learner, True), list(candidates)
+            self.options, self.unknown_action, self.size = None, None, len(<list>self.features)
             if self.size == 0:
                 raise L2SError("there are no candidates to choose from")
             if self.step + 1 >= self.program.max_steps:
@@ -191,18 +191,18 @@ cdef class Search:
         return error
 
     cdef int constrain(self, allowed) except -1:
-        self.stranger = None
+        self.unknown_action = None
         if allowed is None:
-            self.options = self.head.actions.all()
+            self.options = self.classifier.actions.all()
         else:
             if type(allowed) is not tuple and type(allowed) is not list and hasattr(allowed, "__next__"):
                 allowed = list(allowed)
-            self.options = self.head.actions.options(allowed, self.program.heads.factory is not None)
+            self.options = self.classifier.actions.options(allowed, self.program.classifiers.factory is not None)
             if self.options.size == 0:
                 allowed = in_order(allowed)
                 if not allowed:
                     raise L2SError("`allowed` is empty; pass None to allow every action")
-                self.options, self.stranger = STRANGER, plain(allowed[0])
+                self.options, self.unknown_action = UNKNOWN_ACTION, plain(allowed[0])
         self.size = self.options.size
         return 0
 
@@ -221,11 +221,11 @@ cdef class Search:
             raise L2SError(f"the function goes on past max_steps={limit:,}; it must end once it gets {stop!r}")
         if self.options is None:
             return False
-        cdef Py_ssize_t index = self.head.actions.index(stop, False)
+        cdef Py_ssize_t index = self.classifier.actions.index(stop, False)
         if index >= 0 and self.options.position(index) >= 0:
-            self.options, self.stranger, self.size = new_options([index]), None, 1
-        elif index < 0 and (self.head.name is None if allowed is None else stop in in_order(allowed)):
-            self.options, self.stranger, self.size = STRANGER, stop, 1
+            self.options, self.unknown_action, self.size = new_options([index]), None, 1
+        elif index < 0 and (self.classifier.name is None if allowed is None else stop in in_order(allowed)):
+            self.options, self.unknown_action, self.size = UNKNOWN_ACTION, stop, 1
         else:
             return False
         return True
@@ -250,7 +250,7 @@ cdef class Search:
         return self.ngrams + row * history
 
     cdef inline int advance(self, Py_ssize_t option, uint64_t code) except -1:
-        cdef Py_ssize_t history = self.program.history, row = self.head.number + 1
+        cdef Py_ssize_t history = self.program.history, row = self.classifier.number + 1
         cdef uint64_t* ngrams
         self.step += 1
         self.path = fold(self.path + HISTORY, option)
@@ -265,12 +265,12 @@ cdef class Search:
         return 0
 
     cdef uint64_t markov_hash(self) except? 0:
-        """A hash of the last `history` actions, whichever heads took them."""
+        """A hash of the last `history` actions, whichever classifiers took them."""
         return self.ngrams_of(0)[self.program.history - 1] if self.program.history else 0
 
-    cdef uint64_t outlook(self) except? 0:
+    cdef uint64_t successor_prefix(self) except? 0:
         """A hash of what the Markov state after this call will hold besides the action that is taken."""
-        cdef Py_ssize_t history = self.program.history, row = self.head.number + 1
+        cdef Py_ssize_t history = self.program.history, row = self.classifier.number + 1
         cdef uint64_t hash = fold(HISTORY, self.step), memory = self.memory
         if history == 0:
             return hash

@@ -8,22 +8,22 @@ from collections import Counter
 from typing import Any
 
 from l2s.decoding.decoder import Decoder
-from l2s.search.graph import Graph
-from l2s.search.policies import LEARNED, REFERENCE, Scripted
+from l2s.graph.graph import Graph
+from l2s.graph.policies import LEARNED, REFERENCE, Scripted
+from l2s.graph.rollin import Path
 from l2s.search.search import Program
-from l2s.search.walks import Path
 
 
 def correct(program: Program, examples: Any, item: int, decoder: Decoder, trusts_oracle: bool) -> None:
     """Nudge `program` towards the reference: if that is not trusted, only on an item where it has no loss."""
     reference = Path(Graph(program, examples, item), REFERENCE)
-    if not reference.advised or (reference.total != 0 and not trusts_oracle):
+    if not reference.has_oracle or (reference.total != 0 and not trusts_oracle):
         return
     if decoder.normalised:
         _correct_decisions(reference)
     else:
         options = next(decoder.paths(Graph(program, examples, item)))[1]
-        _correct_path(reference, Path(Graph(program, examples, item), Scripted(options, LEARNED), weighing=False))
+        _correct_path(reference, Path(Graph(program, examples, item), Scripted(options, LEARNED), reads_loss=False))
 
 
 def _correct_decisions(reference: Path) -> None:
@@ -36,11 +36,11 @@ def _correct_decisions(reference: Path) -> None:
 
 
 def _correct_path(reference: Path, predicted: Path) -> None:
-    if all(node.likes(predicted.options[node.step]) for node in predicted.nodes if node.advised):
+    if all(node.likes(predicted.options[node.step]) for node in predicted.nodes if node.has_oracle):
         return
     signs, choices, gap = Counter[Any](), {}, 0.0
     for path, sign in ((reference, 1), (predicted, -1)):
-        for step in path.contested:
+        for step in path.has_choice:
             node, option = path.nodes[step], path.options[step]
             choices[key := (node.learner, node.fingerprint, node.action(option))] = node, option
             signs[key] += sign

@@ -6,15 +6,15 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
+from l2s.data.pairs import paired
+from l2s.data.streams import Side, derived
 from l2s.decoding.decoder import Decoder
 from l2s.errors import L2SError
-from l2s.items import paired
-from l2s.search.audit import FIRST_ITEMS
-from l2s.search.graph import Graph
-from l2s.search.policies import LEARNED, REFERENCE, Scripted
+from l2s.graph.audit import FIRST_ITEMS
+from l2s.graph.graph import Graph
+from l2s.graph.policies import LEARNED, REFERENCE, Scripted
+from l2s.graph.rollin import Path
 from l2s.search.search import Program
-from l2s.search.walks import Path
-from l2s.streaming import Side, derived
 from l2s.training.trainer import Report, Trainer
 
 
@@ -72,7 +72,7 @@ class Evaluation:
     def _results(self, program: Program, losses: list[float]) -> Iterator[tuple[Any, Any]]:
         """Each gold output with the predicted one. At the end, the mean loss is added to `losses`."""
         report, agreed = Report(), True
-        program = Program(self.trainer.task, program.setup, program.heads)  # which has declared no loss yet
+        program = Program(self.trainer.task, program.setup, program.classifiers)  # which has declared no loss yet
         for item, (gold, examples, unlabelled) in enumerate(self._held or self._prepared()):
             policy = LEARNED
             if self.decoder.beam != 1:
@@ -80,9 +80,9 @@ class Evaluation:
                 policy = Scripted(next(self.decoder.paths(graph))[1], LEARNED)
             report.add(path := Path(Graph(program, examples, item), policy))
             if agreed and not program.declared_loss:
-                agreed = all(not node.advised or node.likes(path.options[node.step]) for node in path.nodes)
+                agreed = all(not node.has_oracle or node.likes(path.options[node.step]) for node in path.nodes)
             yield gold, path.output
-        if report.decisions and self.trainer.advised and not report.advised:
+        if report.decisions and self.trainer.has_oracle and not report.has_oracle:
             raise L2SError("the labels are missing: no decision had an oracle, though in training they did")
         # A task may declare only its mistakes, so silence means no loss only if there were none.
         known = program.declared_loss or agreed

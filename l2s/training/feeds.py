@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from l2s.algorithms.base import Algorithm, Shelf
-from l2s.items import paired
-from l2s.streaming import Numbered, Side, shuffled
+from l2s.algorithms.base import Algorithm, Cache
+from l2s.data.pairs import paired
+from l2s.data.streams import Numbered, Side, shuffled
 from l2s.training.progress import Progress
 from l2s.training.trainer import Report, Trainer
 
@@ -49,7 +49,7 @@ class Held(Feed):
 
     def survey(self, trainer: Trainer) -> int:
         pairs = self.progress.track(enumerate(paired(self.X, self.y)), "preparing", self.size)
-        self._items, self._shelf = list(trainer.prepared(pairs)), Shelf(is_open=True)
+        self._items, self._shelf = list(trainer.prepared(pairs)), Cache(is_open=True)
         self._random, self._shuffles = Random(int(self.seed)), 0
         return trainer.survey(self.progress.track(self._items, "collecting actions"))
 
@@ -69,4 +69,4 @@ class Streamed(Feed):
 
     def epoch(self, trainer: Trainer, title: str) -> Report:
         items = trainer.prepared(self.progress.track(self.shuffled(trainer), title, self.size))
-        return trainer.epoch(self.algorithm, self.seed, items, Shelf())
+        return trainer.epoch(self.algorithm, self.seed, items, Cache())

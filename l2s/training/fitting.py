@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-from l2s import modelfile
 from l2s.algorithms.base import Algorithm
 from l2s.errors import ModelFileError, TaskError
 from l2s.files import require_writable
-from l2s.identity.fingerprint import fingerprint
+from l2s.formats import model_file as modelfile
 from l2s.training.evaluation import Evaluation
 from l2s.training.feeds import Feed
+from l2s.training.fingerprint import fingerprint
 from l2s.training.trainer import Report, Trainer
 
 Record = dict[str, Any]
@@ -44,9 +44,9 @@ class Fitting:
             if self.dev is not None and self.best is None and self.history:
                 self.best = self.trainer.copy()
             report = self.feed.epoch(self.trainer, title)
-            if number == 1 and report.contested and not self.trainer.program.usual_weight.state():
+            if number == 1 and report.has_choice and not self.trainer.program.usual_weight.state():
                 raise TaskError("there is nothing to learn from: every `weight` is 0")
-            if not report.decisions or (report.contested and not self.trainer.has_learned()):
+            if not report.decisions or (report.has_choice and not self.trainer.has_learned()):
                 raise nothing_learned(self.feed.algorithm, report)
             record: Record = {"epoch": number, "loss": report.loss / report.items}
             record |= {"seconds": time.perf_counter() - start, **({"bytes": report.traffic} if report.traffic else {})}

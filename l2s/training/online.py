@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from l2s.algorithms.base import Algorithm, Shelf
+from l2s.algorithms.base import Algorithm, Cache
+from l2s.data.pairs import paired
+from l2s.data.streams import Numbered, unzipped, window
 from l2s.decoding.decoder import Decoder
 from l2s.errors import located
-from l2s.items import paired
-from l2s.streaming import Numbered, unzipped, window
 from l2s.task import Setup, Task
 from l2s.training.corrections import correct
 from l2s.training.trainer import Report, Trainer
@@ -30,7 +30,7 @@ def online_pass(
                 if not trainer.backbone.is_noisy:
                     correct(trainer.averaged(), examples, item, decoder, not algorithm.needs_loss)
 
-    report = trainer.practise(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), Shelf())
+    report = trainer.train(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), Cache())
     if report.items > 1 or trainer.items_seen % LONE_ITEMS == 0:
         trainer.end_pass(algorithm)
     return report

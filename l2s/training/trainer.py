@@ -6,18 +6,18 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from l2s.algorithms.base import Algorithm, Epoch, Outcome, Shelf
+from l2s.algorithms.base import Algorithm, Cache, Epoch, Outcome
+from l2s.data.pairs import sequences
 from l2s.errors import L2SError, TaskError
-from l2s.items import sequences
+from l2s.graph import audit
+from l2s.graph.graph import Graph
+from l2s.graph.policies import NoActions
+from l2s.graph.rollin import survey
+from l2s.learners.actions import Actions
 from l2s.learners.backbone import Backbone, Settings
+from l2s.learners.classifiers import Classifiers
 from l2s.learners.interface import Learner
-from l2s.search import audit
-from l2s.search.actions import Actions
-from l2s.search.graph import Graph
-from l2s.search.heads import Heads
-from l2s.search.policies import NoActions
 from l2s.search.search import Program
-from l2s.search.walks import survey
 from l2s.task import Setup, Task
 
 Items = Iterable[tuple[int, Any]]
@@ -31,8 +31,8 @@ class Report:
     items: int = 0
     decisions: int = 0
     loss: float = 0.0
-    advised: bool = False  # the reference had an opinion somewhere
-    contested: bool = False  # some decision had more than one option
+    has_oracle: bool = False  # the reference had an opinion somewhere
+    has_choice: bool = False  # some decision had more than one option
     declared_loss: bool = False  # the function has called `search.loss`
     traffic: int = 0  # bytes to and from workers
 
@@ -45,8 +45,8 @@ class Report:
         self.items += 1
         self.decisions += len(outcome)
         self.loss += outcome.total
-        self.advised |= outcome.advised
-        self.contested = self.contested or bool(outcome.contested)
+        self.has_oracle |= outcome.has_oracle
+        self.has_choice = self.has_choice or bool(outcome.has_choice)
 
 
 @dataclass
@@ -58,16 +58,16 @@ class Trainer:
     backbone: Backbone
     setup: Any
     took_y: bool  # the labels came as `y`, and not inside X
-    advised: bool = False  # some roll-in met an oracle
+    has_oracle: bool = False  # some roll-in met an oracle
     passes: int = 0
     items_seen: int = 0
-    earlier: list[Heads] = field(default_factory=list)  # see `Epoch.earlier`
+    earlier: list[Classifiers] = field(default_factory=list)  # see `Epoch.earlier`
     tallies: dict[str, Any] = field(default_factory=dict)  # see `Epoch.tallies`
     program: Program = field(init=False)
 
     def __post_init__(self) -> None:
-        heads = Heads(factory=partial(_new_head, self.task, self.backbone), backbone=self.backbone)
-        self.program = Program(self.task, self.setup, heads)
+        classifiers = Classifiers(factory=partial(_new_classifier, self.task, self.backbone), backbone=self.backbone)
+        self.program = Program(self.task, self.setup, classifiers)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Trainer.restore, (self.task, self.learner, self.state(resumable=True))
@@ -113,17 +113,17 @@ class Trainer:
         """Survey an item that passes only once. False if it has no labels and comes before any action is known."""
         return self._survey(item, examples, self.items_seen) is not None
 
-    def epoch(self, algorithm: Algorithm, seed: int, items: Items, shelf: Shelf) -> Report:
+    def epoch(self, algorithm: Algorithm, seed: int, items: Items, cache: Cache) -> Report:
         """One pass over the items."""
-        report = self.practise(algorithm, f"{seed} {self.passes}", items, shelf)
+        report = self.train(algorithm, f"{seed} {self.passes}", items, cache)
         self.end_pass(algorithm)
         return report
 
-    def practise(self, algorithm: Algorithm, seed: str, items: Items, shelf: Shelf) -> Report:
+    def train(self, algorithm: Algorithm, seed: str, items: Items, cache: Cache) -> Report:
         """Learn from the items, as all or part of a pass."""
         backbone, random, report = self.backbone, Random(seed), Report()
         # A lattice of tensors would be stale by the next pass.
-        epoch = Epoch(self.passes, random, self.earlier, Shelf() if backbone.is_noisy else shelf, self.tallies)
+        epoch = Epoch(self.passes, random, self.earlier, Cache() if backbone.is_noisy else cache, self.tallies)
         with backbone.training(seed):
             for item, examples in items:
                 if due := audit.is_due(self.items_seen, random):
@@ -131,14 +131,14 @@ class Trainer:
                 report.add(algorithm.train(Graph(self.program, examples, item, due and not backbone.is_noisy), epoch))
                 backbone.after_item()
                 self.items_seen += 1
-        self.advised |= report.advised
+        self.has_oracle |= report.has_oracle
         report.declared_loss = self.program.declared_loss
         return report
 
     def end_pass(self, algorithm: Algorithm) -> None:
         self.passes += 1
         if algorithm.memory:
-            self.earlier = [*self.earlier, self._heads(lambda each: each.snapshot())][-algorithm.memory :]
+            self.earlier = [*self.earlier, self._classifiers(lambda each: each.snapshot())][-algorithm.memory :]
 
     def go_online(self) -> None:
         for learner in self.learners():
@@ -149,52 +149,62 @@ class Trainer:
 
     def averaged(self) -> Program:
         """The task as it predicts now. It is cheap to make, and good until the next pass."""
-        program = Program(self.task, self.setup, self._heads(lambda each: each.averaged(), self.backbone.frozen()))
+        program = Program(self.task, self.setup, self._classifiers(lambda each: each.averaged(), self.backbone.frozen()))
         program.usual_weight = self.program.usual_weight
         return program
 
     def snapshot(self) -> Program:
         """The same on a copy of the averaged weights, which takes time to make and predicts faster."""
-        return Program(self.task, self.setup, self._heads(lambda learner: learner.snapshot(), self.backbone.frozen()))
+        return Program(self.task, self.setup, self._classifiers(lambda learner: learner.snapshot(), self.backbone.frozen()))
 
     def copy(self) -> "Trainer":
         backbone, learners = self.backbone.copy(self.learners())
         copy = replace(self, backbone=backbone, tallies=dict(self.tallies))
-        for head, learner in zip(self.program.heads, learners, strict=True):
-            copy._add(head.name, head.actions, learner)
+        for classifier, learner in zip(self.program.classifiers, learners, strict=True):
+            copy._add(classifier.name, classifier.actions, learner)
         copy.program.usual_weight.absorb(self.program.usual_weight.state())
         return copy
 
     def state(self, resumable: bool) -> dict[str, Any]:
         """Plain data for `restore`, with the optimiser's state if `resumable`."""
-        state = {name: getattr(self, name) for name in ("setup", "took_y", "advised", "passes", "items_seen")}
+        state = {name: getattr(self, name) for name in ("setup", "took_y", "passes", "items_seen")}
+        state["advised"] = self.has_oracle
         state |= {"tallies": self.tallies, "backbone": self.backbone.state(resumable)}
         state["usual_weight"] = self.program.usual_weight.state()
         state["heads"] = [
-            (head.name, None if head.actions is None else list(head.actions), head.scorer.state(resumable))
-            for head in self.program.heads
+            (
+                classifier.name,
+                None if classifier.actions is None else list(classifier.actions),
+                classifier.scorer.state(resumable),
+            )
+            for classifier in self.program.classifiers
         ]
-        state["earlier"] = [[head.scorer.state(False) for head in heads] for heads in self.earlier if resumable]
+        state["earlier"] = [
+            [classifier.scorer.state(False) for classifier in classifiers] for classifiers in self.earlier if resumable
+        ]
         return state
 
     @classmethod
     def restore(cls, task: Task, learner: Settings, state: dict[str, Any]) -> "Trainer":
         backbone = learner.start(state["setup"], 0, state.get("backbone"))
-        plain = {key: state[key] for key in state.keys() - {"heads", "earlier", "backbone", "usual_weight"}}
-        trainer = cls(task, learner, backbone, **plain)
+        plain = {key: state[key] for key in state.keys() - {"heads", "earlier", "backbone", "usual_weight", "advised"}}
+        trainer = cls(task, learner, backbone, has_oracle=state["advised"], **plain)
         if "usual_weight" in state:
             trainer.program.usual_weight.absorb(state["usual_weight"])
         for name, actions, learned in state["heads"]:
             trainer._add(name, actions, backbone.learner(name, learned))
         for scorers in state["earlier"]:
-            pairs = zip(trainer.program.heads, scorers, strict=False)
-            triples = [(head.name, head.actions, backbone.scorer(head.name, learned)) for head, learned in pairs]
-            trainer.earlier.append(Heads(triples))
+            pairs = zip(trainer.program.classifiers, scorers, strict=False)
+            triples = [
+                (classifier.name, classifier.actions, backbone.scorer(classifier.name, learned))
+                for classifier, learned in pairs
+            ]
+            trainer.earlier.append(Classifiers(triples))
         return trainer
 
     def _add(self, name: Any, actions: Iterable[Any] | None, learner: Learner) -> None:
         declared = self.task.declared_actions(name) is not None
-        self.program.heads.add(name, None if actions is None else Actions(actions, declared), learner)
+        self.program.classifiers.add(name, None if actions is None else Actions(actions, declared), learner)
 
     def _audit(self, algorithm: Algorithm, item: int, examples: Any) -> None:
         with self.backbone.resting():
@@ -213,16 +223,23 @@ class Trainer:
             return None
 
     def actions(self, learner: Any) -> list[Any]:
-        return [action for head in self.program.heads if head.name == learner for action in head.actions or ()]
+        return [
+            action
+            for classifier in self.program.classifiers
+            if classifier.name == learner
+            for action in classifier.actions or ()
+        ]
 
     def learners(self) -> list[Learner]:
-        return [head.scorer for head in self.program.heads if isinstance(head.scorer, Learner)]
+        return [classifier.scorer for classifier in self.program.classifiers if isinstance(classifier.scorer, Learner)]
 
-    def _heads(self, scorer: Callable[[Learner], Any], backbone: Backbone | None = None) -> Heads:
-        pairs = zip(self.program.heads, self.learners(), strict=True)
-        return Heads([(head.name, head.actions, scorer(learner)) for head, learner in pairs], backbone=backbone)
+    def _classifiers(self, scorer: Callable[[Learner], Any], backbone: Backbone | None = None) -> Classifiers:
+        pairs = zip(self.program.classifiers, self.learners(), strict=True)
+        return Classifiers(
+            [(classifier.name, classifier.actions, scorer(learner)) for classifier, learner in pairs], backbone=backbone
+        )
 
 
-def _new_head(task: Task, backbone: Backbone, name: Any, chooses: bool) -> tuple[Actions | None, Learner]:
+def _new_classifier(task: Task, backbone: Backbone, name: Any, chooses: bool) -> tuple[Actions | None, Learner]:
     declared = task.declared_actions(name)
     return None if chooses else Actions(declared or (), declared is not None), backbone.learner(name)

@@ -1,6 +1,6 @@
 """scikit-learn estimators: the learner on its own, a sequence tagger, and any task."""
 
-from l2s.extras import needing
+from l2s._util.extras import needing
 
 with needing("sklearn"):
     from l2s.integrations.sklearn.classifier import CostSensitiveClassifier

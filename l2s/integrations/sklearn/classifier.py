@@ -11,14 +11,14 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from l2s import limits
+from l2s._util import limits
+from l2s._util.validation import require_integer
 from l2s.errors import L2SError
 from l2s.features.matrix import Matrix
 from l2s.features.sparse import require_convertible
 from l2s.integrations.sklearn.engine import Engine, Lessons
 from l2s.integrations.sklearn.targets import is_one_hot, numbers, require_costs, target
 from l2s.learners import Linear
-from l2s.validation import require_integer
 
 FAR = 1e4  # times its range: how far from 0 a column may lie
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from l2s.features.matrix import Matrix
 from l2s.integrations.sklearn.calibration import SAMPLE, Calibration
-from l2s.learners import Linear, batch
+from l2s.learners import Linear
+from l2s.learners.linear import batch
 from l2s.learners.unit import Unit
 
 EPOCHS = 5

@@ -11,7 +11,7 @@ from l2s.integrations.sklearn.conventions import jobs_of, seed_of
 from l2s.learners import Linear
 from l2s.metrics import tag_scores
 from l2s.model import Model
-from l2s.tasks.tagging import tagger
+from l2s.tasks.pos import tagger
 
 CRFSUITE_ALGORITHMS = ("lbfgs", "l2sgd", "ap", "pa", "arow")
 CRFSUITE_SETTINGS = ("c1", "c2", "max_iterations", "min_freq", "all_possible_states", "all_possible_transitions")

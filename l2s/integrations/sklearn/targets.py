@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from l2s import limits
+from l2s._util import limits
 from l2s.errors import L2SError
 
 ROUNDING = 0.02

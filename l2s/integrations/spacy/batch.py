@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from l2s import trees
+from l2s._util.extras import needing
 from l2s.errors import L2SError
-from l2s.extras import needing
 from l2s.integrations.spacy.fields import UPOS, WIDTHS, Fields, is_blank
-from l2s.spans import spans
-from l2s.tasks.parser_tags import BLANK
+from l2s.structures import trees
+from l2s.structures.spans import spans
+from l2s.tasks.parse.tags import BLANK
 
 with needing("spacy"):
     from spacy.attrs import IDS  # type: ignore[import-not-found]

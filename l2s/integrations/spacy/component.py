@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from l2s import tasks
+from l2s._util.extras import needing
+from l2s._util.forks import guard_forks
 from l2s.decoding.decoder import require_width
 from l2s.errors import L2SError, ModelFileError, located
-from l2s.extras import needing
-from l2s.integrations.forks import guard_forks
 from l2s.integrations.spacy import fields
 from l2s.integrations.spacy.batch import Batch
-from l2s.loading import load
 from l2s.model import Model
+from l2s.model.loading import load
 from l2s.task import Task
 
 with needing("spacy"):

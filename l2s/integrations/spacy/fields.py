@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from l2s import tasks
+from l2s._util.extras import needing
+from l2s._util.validation import require_choice
 from l2s.errors import L2SError
-from l2s.extras import needing
 from l2s.model import Model
-from l2s.tasks.parser_tags import BLANK
-from l2s.validation import require_choice
+from l2s.tasks.parse.tags import BLANK
 
 with needing("spacy"):
     from spacy.parts_of_speech import IDS as UNIVERSAL  # type: ignore[import-not-found]

@@ -10,15 +10,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from l2s._util.forks import guard_forks
+from l2s._util.validation import require_integer, require_number
 from l2s.errors import L2SError, ModelFileError, TaskError
-from l2s.integrations.forks import guard_forks
-from l2s.integrations.torch.head import Head
 from l2s.integrations.torch.optimising import Optimiser
+from l2s.integrations.torch.output_layer import Head
 from l2s.integrations.torch.tensors import copied, plain, restored
 from l2s.learners.backbone import Backbone, Settings
 from l2s.learners.external import ExternalLearner
 from l2s.learners.interface import Learner
-from l2s.validation import require_integer, require_number
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,0 +1,111 @@
+"""Learning from one-step deviations: the core of SEARN, AggreVaTe and LOLS."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+
+from l2s._util.validation import require_integer, require_number
+from l2s.algorithms.base import Algorithm, Epoch
+from l2s.graph.audit import check_merges
+from l2s.graph.graph import Graph
+from l2s.graph.policies import REFERENCE, Policy
+from l2s.graph.record import Record
+from l2s.graph.rollin import Path
+from l2s.graph.rollouts import roll_out
+
+UNMERGED_STEPS = 100
+"""By default, the most steps to roll out where states do not merge. Each costs a run per action."""
+
+MANY_ACTIONS, SHORTLIST = 64, 6
+"""By default, a decision that has an oracle and more actions than the first rolls out only about the second."""
+
+LEAST_CHANCE = 0.02
+"""Of an active roll-out, however sure the learner is."""
+
+MOST_IMPORTANCE = 2
+"""Importance weights are clipped here: larger ones cost more in variance than they remove in bias."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deviations(Algorithm):
+    """Roll in; at each step, roll out every action to find its cost; learn from the costs."""
+
+    horizon: int | None = None
+    """After this many steps, a roll-out hands over to the reference."""
+
+    steps: int | None = None
+    """Roll out at most this many steps of an episode, drawn at random."""
+
+    actions: int | None = None
+    """Roll out about so many actions of a decision: the best-scoring, one at random, and the oracle's."""
+
+    active: float | None = None
+    """Roll out a step with probability exp(-lead / active), where `lead` is how sure the learner is there."""
+
+    def __post_init__(self) -> None:
+        if self.active is not None:
+            require_number("active", self.active, 1e-3, 1e3)
+        if self.horizon is not None:
+            require_integer("horizon", self.horizon, 0)
+        if self.actions is not None:
+            require_integer("actions", self.actions, 3)
+        if self.steps is not None:
+            require_integer("steps", self.steps, 1)
+
+    @abstractmethod
+    def rollin_policy(self, epoch: Epoch) -> Policy: ...
+
+    @abstractmethod
+    def rollout_policies(self, epoch: Epoch, count: int) -> list[Policy]:
+        """A policy for each of an item's deviation points."""
+
+    def train(self, graph: Graph, epoch: Epoch) -> Path:
+        path = Path(graph, self.rollin_policy(epoch), with_costs=True)
+        steps = path.has_choice if self.active is None else doubtful(path, self.active, epoch.random)
+        policies = dict(zip(steps, self.rollout_policies(epoch, len(steps)), strict=True))
+        for step in self.skipped(path, policies, epoch):
+            del policies[step]
+        with graph.program.classifiers.backbone.resting():
+            costs = roll_out(graph, path, policies, self.horizon, partial(self.shortlist, epoch.random))
+            if graph.audited:
+                check_merges(graph, path, policies)
+            trusted = self.active is not None and (path.total == 0 or Path(graph, REFERENCE).total == 0)
+        if trusted:
+            # One of the two is perfect on this item. Where both agree and the learner is sure, trust them.
+            for step in path.has_choice:
+                if step not in costs and path.nodes[step].lead():
+                    path.nodes[step].imitate()
+        path.learn(costs)
+        return path
+
+    def shortlist(self, random: Random, node: Record) -> list[int] | None:
+        """The options to roll out, or None for all."""
+        if node.size <= (self.actions or MANY_ACTIONS) or not (self.actions or node.has_oracle):
+            return None
+        return list(dict.fromkeys([*node.leaders((self.actions or SHORTLIST) - 2), random.randrange(node.size)]))
+
+    def skipped(self, path: Path, policies: dict[int, Policy], epoch: Epoch) -> list[int]:
+        """The steps to leave out."""
+        steps, limit = list(policies), self.steps or UNMERGED_STEPS
+        if self.steps is None and len(steps) > limit:
+            nodes = path.nodes
+            steps = [
+                step
+                for step in steps
+                if not nodes[step].merges and (nodes[step].costs is None or policies[step] is not REFERENCE)
+            ]
+        return epoch.random.sample(steps, len(steps) - limit) if len(steps) > limit else []
+
+
+def doubtful(path: Path, temperature: float, random: Random) -> list[int]:
+    """Steps drawn by the learner's uncertainty, each weighted by the inverse of its chance."""
+    steps = []
+    for step in path.has_choice:
+        node = path.nodes[step]
+        chance = max(LEAST_CHANCE, math.exp(-node.lead() / temperature))
+        if random.random() < chance:
+            node.importance *= min(MOST_IMPORTANCE, 1 / chance)
+            steps.append(step)
+    return steps

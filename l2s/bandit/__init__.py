@@ -1,1 +1,0 @@
-"""Learning from one number per output, after the output has been used."""

@@ -1,0 +1,1 @@
+"""The items that a model is given, held in memory or streamed."""

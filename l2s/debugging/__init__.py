@@ -1,0 +1,1 @@
+"""Checking a task, and looking inside a prediction."""

@@ -1,0 +1,1 @@
+"""Pretrained networks, whose vectors become features."""

@@ -1,0 +1,56 @@
+"""Tags and entities in column files."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar
+
+from l2s.errors import FormatError
+from l2s.formats import columns, text
+from l2s.formats.adapters.base import Adapter, as_tags, entity_tags, entity_types, require_few, with_words
+from l2s.formats.streams import StrPath
+
+_CURE = "name the tags' column with --tag-column"
+
+
+class ColumnTags(Adapter):
+    options: ClassVar[tuple[str, ...]] = ("word_column", "tag_column")
+
+    def read(self, path: StrPath, encoding: str | None) -> Iterator[columns.Sentence]:
+        column = self.layout.word_column
+        problem = f"every word in column {column} is _; restore the words, or name their column with --word-column"
+        return with_words(columns.read(path, encoding, column), problem)
+
+    def labels(self, sentence: columns.Sentence) -> list[str]:
+        return sentence.labels(self.layout.tag_column)
+
+    def fill(self, sentence: columns.Sentence, output: Any) -> None:
+        sentence.append(as_tags(output, sentence.words))
+
+    def place(self, first: columns.Sentence) -> tuple[str, str]:
+        column = self.layout.tag_column or first.width
+        return f"column {column}", "name the column that has its kind of tags with --tag-column"
+
+    def review(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
+        require_few(first, y, self.place(first)[0], "words", _CURE)
+
+    def review_training(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
+        [blank, *_] = self.labels(first)
+        if blank in ("O", "_", "-") and all(tag == blank for tags in y for tag in tags):
+            raise FormatError(
+                f"{first.where()}: every tag in {self.place(first)[0]} is {blank}, so there is nothing to learn; "
+                f"use a file that is annotated, or {_CURE}"
+            )
+
+
+class ColumnEntities(ColumnTags):
+    def labels(self, sentence: columns.Sentence) -> list[str]:
+        return entity_tags(sentence, super().labels(sentence), f"mend it, or {_CURE}")
+
+    def tags(self, labels: list[str]) -> Iterable[str]:
+        return entity_types(labels)
+
+
+class TextColumns(ColumnTags):
+    options = ()
+
+    def read(self, path: StrPath, encoding: str | None) -> Iterator[columns.Sentence]:
+        return map(columns.Sentence.from_words, text.read(path, encoding))

@@ -1,0 +1,1 @@
+"""The search graph that a task defines, and walks over it."""

@@ -1,0 +1,36 @@
+from collections.abc import Iterable, Sequence
+from typing import final
+
+from typing_extensions import disjoint_base
+
+from l2s.errors import TaskError
+from l2s.learners.classifiers import Classifiers
+
+class NoActions(TaskError):
+    def __init__(self, message: str = ...) -> None: ...
+
+@disjoint_base
+class Policy: ...
+
+LEARNED: Policy
+REFERENCE: Policy
+
+@final
+class Earlier(Policy):
+    def __new__(cls, classifiers: Classifiers) -> Earlier: ...
+
+@final
+class Mixture(Policy):
+    def __new__(cls, policies: Sequence[Policy], shares: Sequence[float], seed: int) -> Mixture: ...
+
+@final
+class Scripted(Policy):
+    def __new__(cls, options: Iterable[int], then: Policy) -> Scripted: ...
+
+@final
+class Sampled(Policy):
+    def __new__(cls, seed: int, temperature: float) -> Sampled: ...
+
+@final
+class Uniform(Policy):
+    def __new__(cls, seed: int) -> Uniform: ...

@@ -1,0 +1,30 @@
+cimport cython
+
+from l2s.graph.graph cimport Graph
+from l2s.graph.record cimport Record
+
+
+# One step of a way through the graph. Each leg points to the one before it.
+cdef struct Leg:
+    Py_ssize_t previous  # -1 for the first
+    Py_ssize_t node  # the number of the node that it reaches, or END
+    Py_ssize_t option  # taken at the previous leg's node
+
+
+@cython.final
+cdef class Suspended:
+    cdef Graph graph
+    cdef bint reads_oracle  # new nodes' oracles are read too
+    cdef list runs  # all of them
+    cdef dict waiting  # by node number: runs at the nodes that are being left
+    cdef dict arrived  # likewise, at the nodes one step on
+    cdef object idle  # a deque of the runs that were left behind, the furthest first
+    cdef Leg* route  # [room], by step: the node there and the option to take, on the way that a run is sent
+    cdef Py_ssize_t room
+    cdef Py_ssize_t replayed  # steps that runs have taken again from the start
+    cdef bint scouted  # some run could not wait, so replays are unavoidable and are not counted
+
+    cdef bint would_replay(self, Record node, Py_ssize_t option) except -1
+    cdef Py_ssize_t follow(self, const Leg* legs, Py_ssize_t leg, Py_ssize_t option) except -2
+    cdef int next_step(self) except -1
+    cdef int close(self) except -1

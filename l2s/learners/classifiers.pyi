@@ -1,0 +1,29 @@
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, final
+
+from l2s.learners.actions import Actions
+from l2s.learners.backbone import Backbone
+from l2s.learners.interface import Learner, Scorer
+
+@final
+class Classifier:
+    @property
+    def name(self) -> Any: ...
+    @property
+    def actions(self) -> Actions | None: ...
+    @property
+    def scorer(self) -> Scorer: ...
+
+@final
+class Classifiers:
+    def __new__(
+        cls,
+        triples: Iterable[tuple[Any, Actions | None, Scorer]] = (),
+        factory: Callable[[Any, bool], tuple[Actions | None, Learner]] | None = None,
+        backbone: Backbone | None = None,
+    ) -> Classifiers: ...
+    @property
+    def backbone(self) -> Backbone: ...
+    def __iter__(self) -> Iterator[Classifier]: ...
+    def add(self, name: Any, actions: Actions | None, scorer: Scorer) -> Classifier: ...
+    def grown(self, name: Any, actions: Iterable[Any] | None) -> Classifier: ...

@@ -1,0 +1,265 @@
+"""The linear learner: AdaGrad steps to learn, and an average to predict."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from libc.math cimport INFINITY, fabs
+from libc.string cimport memset
+
+from l2s._util.csrc cimport fold, l2s_duel, l2s_regression, l2s_table_find, to_key, uniform
+from l2s.features.hashing cimport BIAS
+from l2s.learners.interface cimport candidate
+from l2s.learners.linear.scoring cimport ThinnedScoring
+from l2s._util.memory cimport resized
+
+from l2s.learners.linear import serialize as rows
+
+cdef float DROPOUT_SLACK = 6  # how much of its lead a decision may lose to dropout
+cdef float FAINT = 0.01  # of a decision's weight: a gradient over paths that is smaller is not worth a place
+cdef float FIRST_LAYER = 4  # of a weighted regret: see `update`
+
+
+@cython.final
+cdef class LinearScorer(Scorer):
+    """Scores with the average of some weights."""
+
+    def __cinit__(self, Weights weights not None):
+        self.sums = AveragedScoring(weights)
+
+    def state(self, resumable):
+        return {"weights": rows.state_of(self.sums.weights.copy(False)), "unit": ([], 0)}
+
+    cdef int score(self, Query decision, float* scores) except -1:
+        return self.sums.score(decision, scores)
+
+    cdef void expect(self, Example near, Example far) noexcept:
+        self.sums.expect(near, far)
+
+    cdef list contributions(self, Query decision, Py_ssize_t option):
+        return self.sums.contributions(decision, option)
+
+    cdef int nudge(self, Query decision, Py_ssize_t option, float amount) except -1:
+        cdef bint chooses = decision.options is None
+        cdef Example example = <Example>decision.candidates[option] if chooses else decision.example
+        cdef l2s_features features = self.sums.gather(example, example.n_bags, NULL, 0)[0]
+        return self.sums.weights.nudge(features, 0 if chooses else decision.options.indices[option], amount)
+
+
+@cython.final
+cdef class LinearLearner(Learner):
+    """The learner that `Linear` describes."""
+
+    def __cinit__(self, settings, Weights weights not None, unit=([], 0)):
+        self.settings, self.rate, self.margin = settings, settings.rate, settings.margin
+        self.damping, self.admission = settings.damping, settings.admission
+        self.loss = l2s_regression if settings.loss == "regression" else l2s_duel
+        self.weights, self.sums, self.average = weights, Scoring(weights), LinearScorer(weights)
+        gaps, self.lessons = unit
+        if type(gaps) is float:  # formats 1 and 2 hold the gaps' sum
+            gaps = [(gaps / max(1, self.lessons), self.lessons)]
+        self.gap = Unit(gaps)
+        self.practice = self.sums
+        if settings.dropout:
+            self.practice = ThinnedScoring(weights)
+            (<ThinnedScoring>self.practice).threshold = int(settings.dropout * 2.0**64)
+
+    def __dealloc__(self):
+        PyMem_Free(self.buffer)
+        PyMem_Free(self.by_action)
+        PyMem_Free(self.pooled)
+
+    def averaged(self):
+        return self.average
+
+    def snapshot(self):
+        return LinearScorer(self.weights.copy(False))
+
+    def go_online(self):
+        # With no inertia at all, the noise of the first few steps would go straight into the predictions.
+        self.weights.go_online(min(self.lessons // 100, 2000))
+
+    def copy(self):
+        return LinearLearner(self.settings, self.weights.copy(True), (self.gap.state(), self.lessons))
+
+    def state(self, resumable):
+        weights = self.weights if resumable else self.weights.copy(False)
+        return {"weights": rows.state_of(weights), "unit": (self.gap.state(), self.lessons)}
+
+    def changes(self, LinearLearner base not None):
+        unit = self.gap.state(base.gap), self.lessons - base.lessons
+        return {"weights": rows.state_of(self.weights, base.weights), "unit": unit}
+
+    def absorb(self, changes):
+        rows.absorb(self.weights, changes["weights"])
+        self.gap.absorb(changes["unit"][0])
+        self.lessons += changes["unit"][1]
+
+    cdef int score(self, Query decision, float* scores) except -1:
+        return self.sums.score(decision, scores)
+
+    cdef void expect(self, Example near, Example far) noexcept:
+        self.sums.expect(near, far)
+
+    cdef int learn(self, Query decision, const double* costs) except -1:
+        return self.update(decision, costs)
+
+    cdef int update(self, Query decision, const double* costs) except -1 nogil:
+        """A huge gradient would freeze AdaGrad for good. So a duel's regrets are cut into layers, each twice as thick
+        as the last, whose gradients sum to the whole. Once the dear options are out of the running, the rest is idle.
+        """
+        cdef Py_ssize_t i, size = decision.size
+        self.make_room(decision)
+        cdef float* regrets = self.buffer
+        cdef float* layer = regrets + size
+        cdef float* scores = layer + size
+        cdef float* gradient = scores + size
+        cdef float weight = min(decision.weight, 1e6), left = self.measure(costs, size, regrets) if weight else 0
+        if left == 0:
+            return 0
+        # Most decisions were right by a wide margin when they were made, and need no second look.
+        cdef float wide = self.margin + (DROPOUT_SLACK if self.practice is not self.sums else 0)
+        cdef bint worthwhile = not decision.scored or self.loss(decision.scores, regrets, size, wide, gradient)
+        cdef float thickness = FIRST_LAYER / weight if self.loss == l2s_duel else left
+        if worthwhile:
+            self.thinned_scores(decision, scores)
+        self.weights.tick()
+        while worthwhile:
+            for i in range(size):
+                layer[i] = min(regrets[i], thickness)
+                regrets[i] -= layer[i]
+            if not self.loss(scores, layer, size, self.margin, gradient):
+                break
+            for i in range(size):
+                gradient[i] *= weight
+            self.step(decision, gradient)
+            left, thickness = left - thickness, 2 * thickness
+            worthwhile = left > 0
+            if worthwhile:
+                self.practice.score(decision, scores)
+        return 0
+
+    cdef int training_scores(self, Query decision, float* scores) except -1:
+        return self.thinned_scores(decision, scores)
+
+    cdef int thinned_scores(self, Query decision, float* scores) except -1 nogil:
+        if self.practice is not self.sums:
+            (<ThinnedScoring>self.practice).seed = to_key(fold(BIAS, <uint64_t>self.weights.ticks))
+        return self.practice.score(decision, scores)
+
+    cdef int begin(self) except -1:
+        self.lessons += 1
+        self.weights.tick()
+        self.pending = None
+        return 0
+
+    cdef int push(self, Query decision, const float* gradient) except -1:
+        # Decisions that share an example share one step of it, so that what they agree on cancels.
+        self.make_room(decision)
+        if decision.options is None:
+            return self.step(decision, gradient)
+        if self.pending is None or self.pending.digest != decision.example.digest:
+            self.commit()
+            self.pending, self.faint = decision.example, FAINT * min(1, decision.weight)
+            memset(self.pooled, 0, self.lanes * sizeof(float))
+        cdef Py_ssize_t i
+        for i in range(decision.size):
+            self.pooled[decision.options.indices[i]] += gradient[i]
+        if decision.n_context > 1:
+            self.spread(decision, gradient)
+            drop_faint(self.by_action, self.lanes, self.faint)
+            self.weights.step(
+                l2s_features(decision.context, NULL, decision.n_context - 1), self.by_action, self.rate, self.damping
+            )
+        return 0
+
+    cdef int commit(self) except -1:
+        cdef uint64_t bias = to_key(BIAS)
+        cdef Example example = self.pending
+        self.pending = None
+        if example is not None and drop_faint(self.pooled, self.lanes, self.faint):
+            self.step_example(example, &bias, 1, self.pooled)
+        return 0
+
+    cdef int make_room(self, Query decision) except -1 nogil:
+        if decision.options is not None:
+            self.weights.cover(decision.options.indices[decision.size - 1] + 1)
+        return self.fit_buffers(decision) if self.lanes != self.weights.lanes or decision.size > self.room else 0
+
+    cdef int fit_buffers(self, Query decision) except -1 with gil:
+        if self.lanes != self.weights.lanes:
+            self.by_action = <float*>resized(self.by_action, self.weights.lanes * sizeof(float))
+            self.pooled = <float*>resized(self.pooled, self.weights.lanes * sizeof(float))
+            memset(self.pooled + self.lanes, 0, (self.weights.lanes - self.lanes) * sizeof(float))
+            self.lanes = self.weights.lanes
+        if decision.size > self.room:
+            self.buffer, self.room = <float*>resized(self.buffer, 4 * decision.size * sizeof(float)), decision.size
+        return 0
+
+    cdef float measure(self, const double* costs, Py_ssize_t size, float* regrets) noexcept nogil:
+        """Fill in each option's excess over the least cost, and return the largest: 0 if all tie."""
+        cdef double regret, least = costs[0], gap = INFINITY
+        cdef Py_ssize_t i
+        for i in range(size):
+            least = min(least, costs[i])
+        cdef double rounding = 1e-12 * fabs(least)  # equal losses, summed in another order
+        for i in range(size):
+            regret = costs[i] - least
+            gap = min(gap, regret if regret > rounding else INFINITY)
+        if gap == INFINITY:
+            return 0
+        self.gap.add(gap, 1)
+        self.lessons += 1
+        cdef float largest = 0
+        for i in range(size):
+            regret = costs[i] - least
+            regrets[i] = <float>min(regret * self.gap.inverse, 1e6) if regret > rounding else 0
+            largest = max(largest, regrets[i])
+        return largest
+
+    cdef void spread(self, Query decision, const float* gradient) noexcept nogil:
+        cdef Py_ssize_t i
+        memset(self.by_action, 0, self.lanes * sizeof(float))
+        for i in range(decision.size):
+            self.by_action[decision.options.indices[i]] = gradient[i]
+
+    cdef int step(self, Query decision, const float* gradient) except -1 nogil:
+        """Step against a gradient by option."""
+        if decision.options is not None:
+            self.spread(decision, gradient)
+            return self.step_example(decision.example, decision.context, decision.n_context, self.by_action)
+        cdef Py_ssize_t i
+        memset(self.by_action, 0, self.lanes * sizeof(float))
+        for i in range(decision.size):
+            if gradient[i] != 0:
+                self.by_action[0] = gradient[i]
+                self.step_example(<Example>candidate(decision, i), NULL, 0, self.by_action)
+        return 0
+
+    cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* slope) except -1 nogil:
+        self.weights.width = self.weights.width or example.width
+        self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
+        cdef l2s_features features = self.practice.gather(example, example.n_bags, more, n_more)[0]
+        if self.admission < 1:
+            features = self.admitted(features)
+        return self.weights.step(features, slope, self.rate, self.damping)
+
+    cdef l2s_features admitted(self, l2s_features features) noexcept nogil:
+        """The gathered features, less those that have no row and do not win one now."""
+        cdef size_t i, kept = 0
+        cdef uint64_t key
+        for i in range(features.size):
+            key = self.practice.keys[kept] = features.keys[i]
+            if features.values:
+                self.practice.values[kept] = features.values[i]
+            kept += l2s_table_find(&self.weights.table, key).key != 0 or uniform(self.lessons, key) < self.admission
+        features.size = kept
+        return features
+
+
+cdef bint drop_faint(float* gradient, Py_ssize_t size, float faint) noexcept:
+    """Zero the faint entries. True if any other is left."""
+    cdef bint left = False
+    cdef Py_ssize_t i
+    for i in range(size):
+        gradient[i] = gradient[i] if fabs(gradient[i]) > faint else 0
+        left |= gradient[i] != 0
+    return left

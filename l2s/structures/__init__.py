@@ -1,0 +1,1 @@
+"""The kinds of output that tasks share: entity spans and dependency trees."""

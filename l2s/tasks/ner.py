@@ -1,0 +1,159 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
+"""Named entities. An item is a list of tokens, and its labels and output are lists of tags.
+
+Whatever scheme the data use, the decisions are IOB2 tags.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import Any
+
+from l2s import features
+from l2s.algorithms import CRF, AggreVaTe
+from l2s.data.pairs import paired
+from l2s.data.streams import unzipped, window
+from l2s.decoding.spelling import Spelling
+from l2s.errors import L2SError, located
+from l2s.features import Example
+from l2s.learners import Linear
+from l2s.metrics import span_scores
+from l2s.model import Model
+from l2s.search.search import Search
+from l2s.structures.spans import elected, respelled, spans, tags_of, votes_for_schemes
+from l2s.task import task
+from l2s.tasks.extra_columns import WithColumns, count_columns, keep_columns
+
+TEMPLATES = features.words.extend(
+    *("suffix5", "prefix4", "case[-1]", "case", "case[1]", "case[2]"),
+    *("case[-2]+case[-1]+case", "case[-1]+case+case[1]", "case+case[1]+case[2]+case[3]"),
+    *("lower[-2]+lower[-1]", "lower[1]+lower[2]", "lower[-1]+lower[1]", "case[-1]+lower", "lower+case[1]"),
+    *("case[-2]+lower[-1]+case", "lower[-2]+case[-1]+case", "case+lower[1]+case[2]", "case+case[1]+lower[2]"),
+)
+
+PILOT = 0.5  # of a stream's window: the tokens that measure the price of a false alarm
+PRIOR_F1, PRIOR_ENTITIES = 0.5, 5  # what is assumed where few entities are held out
+
+
+def learn_scheme(X: Sequence[Any], y: Sequence[Any] | None) -> dict[str, Any]:
+    """The data's scheme and extra columns, the tags that may follow each tag, and the cost of a false alarm."""
+    if y is None:
+        raise L2SError("there is nothing to learn from: give the entity tags as y")
+    setup = {"scheme": "IOB2", "votes": {}, "follows": {"O": ("O",)}, "false_alarm": price(PRIOR_F1)}
+    for item, tags in enumerate(y):
+        with located(f"item {item}"):
+            setup = with_tags(setup, tags)
+    setup["columns"] = count_columns(X)
+    return setup | {"false_alarm": price(held_out_f1(setup, X, y))}
+
+
+def update_scheme(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> dict[str, Any]:
+    keep_columns(setup.get("columns"), X)
+    return with_tags(setup, *y)
+
+
+def with_tags(setup: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:
+    """The setup, with one more sentence's types and its say in the scheme."""
+    if not (suffixes := {f"-{kind}" if kind else "" for _, _, kind in spans(tags)}):
+        return setup
+    follows, votes = setup["follows"], Counter(setup.get("votes", {setup["scheme"]: 10**9}))
+    votes.update(votes_for_schemes(tags))
+    if any("B" + suffix not in follows for suffix in suffixes):
+        ordered = sorted(suffixes | {tag[1:] for tag in follows["O"][1:]})
+        opening = ("O", *["B" + suffix for suffix in ordered])
+        follows = {"O": opening} | {prefix + suffix: (*opening, "I" + suffix) for suffix in ordered for prefix in "BI"}
+    return setup | {"scheme": elected(votes), "votes": dict(votes), "follows": follows}
+
+
+def price(f1: float) -> float:
+    """An entity raises F1 if its chance is above half of F1. This cost of a false one, against 1 for a miss, agrees."""
+    return f1 / (2 - f1)
+
+
+def held_out_f1(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> float:
+    """Of a pilot on the first items. It holds out their last fifth in one piece, since a document's names recur."""
+    X, y = unzipped(pair for _, pair in window(enumerate(paired(X, y)), PILOT))
+    cut = 4 * len(X) // 5
+    f1, count = 0.0, 0
+    with suppress(L2SError):  # there is too little to learn from, or a fault that the real training will report
+        pilot = Model(replace(ner, setup=lambda X, y: setup), progress=False).fit(X[:cut], y[:cut])
+        f1, count = span_scores(y[cut:], pilot.predict(X[cut:]))["f1"], sum(len(spans(tags)) for tags in y[cut:])
+    return (f1 * count + PRIOR_F1 * PRIOR_ENTITIES) / (count + PRIOR_ENTITIES)
+
+
+class Advised(WithColumns):
+    """Each token's features, labelled with the reference's advice."""
+
+    def __call__(self, tokens: Any, tags: Any = None, setup: Any = None) -> list[Example]:
+        if tags is not None:
+            gold, opening, cost = tags_of(spans(tags), len(tags), "IOB2"), setup["follows"]["O"], setup["false_alarm"]
+            tags = [advice(before, tag, opening, cost) for before, tag in pairwise(["O", *gold])]
+        return WithColumns.__call__(self, tokens, tags, setup)
+
+    def columns(self, setup: Any) -> int | None:
+        return int(setup.get("columns", 0))
+
+
+prepare = Advised(TEMPLATES)
+
+
+def spelling(setup: dict[str, Any]) -> Spelling | None:
+    scheme = setup["scheme"]
+    return None if scheme == "IOB2" else Spelling(partial(respelled, scheme), "before" if scheme == "IOB1" else "after")
+
+
+@task(
+    prepare=prepare,
+    setup=learn_scheme,
+    update=update_scheme,
+    spelling=spelling,
+    markov=True,
+    metrics=span_scores,
+    defaults={
+        "algorithm": AggreVaTe(),
+        "epochs": 4,
+        "learner": Linear(rate=0.6, margin=2, dropout=0.1),
+        "beam": {"algorithm": CRF(), "epochs": 8, "learner": Linear(rate=0.5)},
+    },
+)
+def ner(search: Search, examples: list[Example]) -> list[str]:
+    """Tag each word from left to right, with only the tags that may follow the last."""
+    follows, scheme, predict = search.setup["follows"], search.setup["scheme"], search.predict
+    tags, tag = [], "O"
+    for example in examples:
+        if example.label is None:
+            tag = predict(example, None, follows[tag])
+        else:
+            oracle, costs = example.label[tag]
+            tag = predict(example, oracle, follows[tag], costs=costs)
+            search.loss(costs[tag])
+        tags.append(tag)
+    return tags if scheme == "IOB2" else tags_of(spans(tags), len(tags), scheme)
+
+
+class Advice(dict[str, tuple[str, dict[str, float]]]):
+    """For one gold tag and the one before it: by the last tag, a best next tag and the loss that each brings.
+
+    A missed entity costs 1, and a false one `false_alarm`. Both are charged at the tag that makes them
+    certain, so from any state the best tags lose nothing more.
+    """
+
+    def __init__(self, before: str, gold: str, opening: tuple[str, ...], false_alarm: float) -> None:
+        self.before, self.gold, self.opening, self.false_alarm = before, gold, opening, false_alarm
+
+    def __missing__(self, last: str) -> tuple[str, dict[str, float]]:
+        gold, costs = self.gold, {}
+        allowed = self.opening if last == "O" else (*self.opening, "I" + last[1:])
+        for tag in allowed:
+            spoils = last == self.before != "O" and (tag[0] == "I") != (gold[0] == "I")  # it ends too early or late
+            misses, invents = tag != gold and gold[0] == "B", tag != gold and tag[0] == "B"
+            costs[tag] = spoils + misses + self.false_alarm * (spoils + invents)
+        # An entity of the wrong type costs the same wherever it ends: let it end with the gold one.
+        oracle = gold if gold in allowed else allowed[-1] if gold[0] == "I" and last != "O" else "O"
+        return self.setdefault(last, (oracle, costs))
+
+
+advice = lru_cache(maxsize=4096)(Advice)

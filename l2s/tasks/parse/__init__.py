@@ -1,0 +1,1 @@
+"""An arc-hybrid dependency parser."""

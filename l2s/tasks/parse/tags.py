@@ -1,0 +1,116 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
+"""Where the parser's tags come from: the input, or a tagger of its own."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from random import Random
+from typing import Any
+
+from l2s.data.pairs import paired
+from l2s.data.streams import derived
+from l2s.errors import L2SError
+from l2s.features.vectors import Encoded, like, vectors_of
+from l2s.model import Model
+from l2s.tasks.pos import pos
+
+BLANK = "_"
+FOLDS = 5
+MOST_TAG_PAIRS = 300  # past this, fine tags are too slow to learn, and too sparse to help
+BLANKED_SHARE = 0.1
+
+Data = tuple[Sequence[Any], Sequence[Any]]
+
+
+def learn_tags(X: Sequence[Any], y: Sequence[Any]) -> tuple[dict[str, Any], Data]:
+    """What `tagged` needs, and the sentences with the tags to train on. Streamed data stay streamed."""
+    if any(not isinstance(token, str) for tokens in X for token in tokens):
+        return {"tagger": None, "reads_tags": True}, derived(X, partial(blanked, X, y))
+    kinds = {tuple(arc[2:4]) for arcs in y for arc in arcs}
+    if kinds <= {()}:
+        return {"tagger": None, "reads_tags": False}, (X, y)
+    if () in kinds:
+        raise L2SError("some words of y have tags after their head and relation, and some have none")
+    kept = {pair: pair if len(kinds) <= MOST_TAG_PAIRS else (pair[0], BLANK) for pair in kinds}
+    data = derived(X, lambda: ((words, [kept[tuple(arc[2:4])] for arc in arcs]) for words, arcs in paired(X, y)))
+    tags = list(set(kept.values()))
+    guesses = array(
+        "H", map({tag: i for i, tag in enumerate(tags)}.__getitem__, chain.from_iterable(jackknifed(*data)))
+    )
+
+    def training() -> Iterator[tuple[Any, Any]]:
+        guessed = map(tags.__getitem__, guesses)
+        return ((Guessed(words, list(islice(guessed, len(words)))), arcs) for words, arcs in paired(X, y))
+
+    return {"tagger": Model(pos, progress=False).fit(*data), "reads_tags": False}, derived(X, training)
+
+
+def update_tags(setup: dict[str, Any], tokens: Any, arcs: Sequence[Any]) -> Any:
+    """One more sentence with the tags to train on. A tagger learns from it, once it has guessed them."""
+    guesses, tagger = tagged(tokens, setup)[1], setup["tagger"]
+    if setup["reads_tags"]:
+        return coarse(tokens) if Random(repr(tokens)).random() < BLANKED_SHARE else tokens
+    pairs = [tuple(arc[2:4]) for arc in arcs]
+    if any(pairs) and tagger is None:
+        raise L2SError("y has tags, but this parser was trained with none; leave them out, or `fit` it again")
+    if any(pairs):
+        known = dict.fromkeys(tagger.actions())
+        width = len(next(iter(known)))
+        if len(known) >= MOST_TAG_PAIRS or all(pair[1:] == (BLANK,) for pair in known):
+            pairs = [pair if pair in known else pair[:1] for pair in pairs]
+        tagger.partial_fit([tokens], [[(*pair, BLANK)[:width] if pair else None for pair in pairs]])
+    return Guessed(tokens, guesses)
+
+
+def coarse(tokens: Any) -> list[Any]:
+    return like(tokens, [token[:2] for token in tokens])
+
+
+def blanked(X: Sequence[Any], y: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    """Some sentences lose their fine tags, so that input with only coarse ones is parsed well too."""
+    random = Random(0)
+    for tokens, arcs in paired(X, y):
+        yield coarse(tokens) if random.random() < BLANKED_SHARE else tokens, arcs
+
+
+class Guessed(Encoded):
+    """The words of a training sentence, with the tags of a tagger that never saw it."""
+
+    def __init__(self, words: list[str], tags: list[Any]) -> None:
+        super().__init__(words, vectors_of(words))
+        self.tags = tags
+
+
+def jackknifed(X: Sequence[Any], tags: Sequence[Any]) -> Iterator[list[Any]]:
+    """Tags with the mistakes of unseen text. Folds are contiguous, since one document's sentences share words."""
+    for number in range(FOLDS):
+        fold = range(number * len(X) // FOLDS, (number + 1) * len(X) // FOLDS)
+        others = derived(X, partial(outside, fold, X, tags))
+        if fold and any(others[0]):
+            tagger = Model(pos, epochs=4, progress=False).fit(*others)
+            yield from (tagger.predict([words])[0] for words in islice(X, fold.start, fold.stop))
+        else:
+            yield from islice(tags, fold.start, fold.stop)
+
+
+def outside(fold: range, X: Sequence[Any], tags: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    return (pair for item, pair in enumerate(paired(X, tags)) if item not in fold)
+
+
+def tagged(tokens: Any, setup: dict[str, Any]) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
+    """Each token as (word, tag, fine tag), and each one's predicted tags, if any."""
+    if isinstance(tokens, str):
+        raise L2SError(f"a sentence is a list of tokens, not {tokens!r:.60}; X is a list of such lists")
+    if setup["reads_tags"]:
+        for token in tokens:
+            if not isinstance(token, (tuple, list)) or len(token) < 2 or token[1] in (BLANK, "", None):
+                raise L2SError(f"the token {token!r:.60} has no tag, but this parser reads (word, tag) pairs")
+        return [token if len(token) > 2 else (*token, BLANK) for token in tokens], [()] * len(tokens)
+    if not all(isinstance(token, str) for token in tokens):
+        raise L2SError("this parser was trained on words alone, so each token must be a string")
+    if isinstance(tokens, Guessed):
+        tags = tokens.tags
+    else:
+        tags = setup["tagger"].predict([tokens])[0] if setup["tagger"] else [()] * len(tokens)
+    return [(word, *pair, BLANK, BLANK)[:3] for word, pair in zip(tokens, tags, strict=True)], tags
