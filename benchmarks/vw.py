@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 
 import vowpalwabbit
 from common import timed, window
@@ -29,7 +30,10 @@ def run(arguments):
 
 def seconds(arguments, data):
     """The time that the data add to a run: start-up, and reading or writing the model, are taken off."""
-    idle = min(run(f"{arguments} -d /dev/null".replace("-f ", "-f /dev/null --id ")) for _ in range(2))
+    with tempfile.TemporaryDirectory() as folder:
+        # Not the null device: Vowpal Wabbit renames its model over whatever `-f` names.
+        without_data = f"{arguments} -d /dev/null".replace("-f ", f"-f {folder}/model --id ")
+        idle = min(run(without_data) for _ in range(2))
     return run(f"{arguments} -d {data}") - idle
 
 
