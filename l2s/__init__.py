@@ -1,11 +1,12 @@
 """Learning to search: write a greedy function, and get a trained structured predictor."""
 
-from l2s import datasets, features, metrics, tasks
+from l2s import datasets, decoding, features, graph, metrics, tasks
 from l2s.algorithms import (
     CRF,
     LOLS,
     ActorCritic,
     AggreVaTe,
+    Algorithm,
     BanditLOLS,
     DAgger,
     EarlyUpdate,
@@ -19,6 +20,7 @@ from l2s.algorithms import (
     StructuredSVM,
 )
 from l2s.algorithms.bandit.decision import Decision
+from l2s.algorithms.base import Epoch
 from l2s.debugging.checking import check
 from l2s.decoding.spelling import Spelling
 from l2s.encoders.encoding import Encoder
@@ -35,11 +37,13 @@ __all__ = [
     "LOLS",
     "ActorCritic",
     "AggreVaTe",
+    "Algorithm",
     "BanditLOLS",
     "DAgger",
     "Decision",
     "EarlyUpdate",
     "Encoder",
+    "Epoch",
     "ExactImitation",
     "Example",
     "FormatError",
@@ -62,7 +66,9 @@ __all__ = [
     "TaskError",
     "check",
     "datasets",
+    "decoding",
     "features",
+    "graph",
     "load",
     "metrics",
     "task",

@@ -13,7 +13,7 @@ from toys import sentences, tag, tagging
 
 import l2s
 from l2s.graph.build_lattice import build_lattice
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 
 merging = shapes.filter(lambda shape: shape.promise != "none")
 algorithms = st.sampled_from(["dagger", "maxviolation"])

@@ -7,9 +7,9 @@ import pytest
 from toys import sentences, tag
 
 import l2s
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import Sampled
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 
 X, y = sentences(150)
 
@@ -58,7 +58,7 @@ def test_mixer_moves_from_a_poor_reference_to_the_loss():
 def test_draws_follow_the_softmax():
     model = l2s.Model(tag, "dagger", 1).fit(X[:3], y[:3])
     graph = Graph(model._ready().program, l2s.features.words(["can"]))
-    counts = Counter(Path(graph, Sampled(seed, 2.0)).options[0] for seed in range(4000))
+    counts = Counter(RollIn(graph, Sampled(seed, 2.0)).options[0] for seed in range(4000))
     odds = np.exp(np.array(list(model.trace(["can"])[0].scores.values())) / 2)
     assert [counts[option] / 4000 for option in range(3)] == pytest.approx(odds / odds.sum(), abs=0.025)
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from toys import sentences, tag, tagging
 
 import l2s
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import LEARNED, REFERENCE
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.graph.rollouts import roll_out
 
 
@@ -59,7 +59,7 @@ def test_training_costs_equal_the_plain_loop(shape, learned_rollin, horizon, rng
     assume(all(actions is None or len(actions) == shape.actions for actions, _ in scores.heads.values()))
     assume(len(scores.heads) == 1 + shape.two_learners + shape.chooses)
     graph = Graph(model._ready().program, item)
-    path = Path(graph, LEARNED if learned_rollin else REFERENCE)
+    path = RollIn(graph, LEARNED if learned_rollin else REFERENCE)
     policies = {step: rng.choice([REFERENCE, LEARNED]) for step in range(len(path.nodes)) if rng.random() < 0.8}
 
     def rollout_at(step):
@@ -79,7 +79,7 @@ def test_merged_executions_do_not_grow_with_length(policy):
     for count in (10, 200):
         words, tags = ([token for each in side[:count] for token in each] for side in (X, y))
         graph = Graph(model._ready().program, l2s.features.words(words, tags))
-        roll_out(graph, Path(graph, LEARNED), dict.fromkeys(range(len(words)), policy))
+        roll_out(graph, RollIn(graph, LEARNED), dict.fromkeys(range(len(words)), policy))
         counts.append(graph.executions)
     assert counts[1] <= 2 * counts[0] < 60
 
@@ -95,7 +95,7 @@ def test_replayed_prefixes_and_reference_rollouts_leave_lazy_features_uncalled()
     model = l2s.Model(run).fit([list("abc")])
     graph = Graph(model._ready().program, list("abcabc"))
     calls.clear()
-    roll_out(graph, Path(graph, LEARNED), dict.fromkeys(range(6), REFERENCE))
+    roll_out(graph, RollIn(graph, LEARNED), dict.fromkeys(range(6), REFERENCE))
     assert len(calls) == 6
 
 
@@ -140,6 +140,6 @@ def test_many_actions_roll_out_a_shortlist_and_still_obey_the_loss():
     assert counts[0] < 2 * 200 * 9 and counts[1] > 2 * 200 * 200
 
     model = l2s.Model(label, "dagger", 1).fit(items)
-    [node] = Path(Graph(model._ready().program, 7), LEARNED).nodes
+    [node] = RollIn(Graph(model._ready().program, 7), LEARNED).nodes
     scores = node.option_scores()
     assert node.leaders(5) == [*sorted(range(200), key=lambda option: -scores[option])[:5], 7]

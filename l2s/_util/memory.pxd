@@ -10,6 +10,14 @@ cdef inline void* resized(void* memory, size_t size) except NULL:
     return memory
 
 
+cdef inline void* grown(void* memory, Py_ssize_t* room, Py_ssize_t size, size_t item) except NULL:
+    """An array that holds at least `size` items. Its `room` doubles, so that appending takes constant time."""
+    if size > room[0]:
+        memory = resized(memory, (2 * size + 30) * item)
+        room[0] = 2 * size + 30
+    return memory
+
+
 cdef inline int succeed(int status) except -1 nogil:
     """Raise if a C function ran out of memory."""
     if status:

@@ -1,6 +1,7 @@
 """Pickling a task for another process, which cannot import what a notebook or a script has defined."""
 
 import io
+import pickle
 import sys
 from typing import Any
 
@@ -12,6 +13,16 @@ def whole(task: Any) -> bytes:
     with io.BytesIO() as stream:
         _TaskPickler(stream, type(task)).dump(task)
         return stream.getvalue()
+
+
+class Portable:
+    """Unpickles as `value`, even where its class cannot be imported."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (cloudpickle.dumps(self._value),)
 
 
 def importable(function: Any) -> Any:

@@ -24,6 +24,7 @@ __all__ = [
     "LOLS",
     "ActorCritic",
     "AggreVaTe",
+    "Algorithm",
     "BanditLOLS",
     "DAgger",
     "EarlyUpdate",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from l2s.algorithms.base import PolicyName
+from l2s.algorithms.families.mixtures import PolicyName
 from l2s.algorithms.lols import LOLS
 
 

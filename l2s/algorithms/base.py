@@ -1,20 +1,18 @@
 """What every training algorithm shares."""
 
-import math
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Protocol
 
-from l2s.decoding.decoder import Decoder, Width, require_width
-from l2s.graph.graph import Graph
-from l2s.graph.lattice import Lattice
-from l2s.graph.policies import LEARNED, REFERENCE, Mixture, Policy
+from l2s.decoding.decoder import GREEDY, Decoder, Width, decoder_for, require_width
+from l2s.errors import L2SError
+from l2s.graph import Graph
+from l2s.graph.lattice_cache import LatticeCache
+from l2s.learners.backbone import Settings
 from l2s.learners.classifiers import Classifiers
-
-PolicyName = Literal["reference", "learned", "mix"]
-POLICY_NAMES = ("reference", "learned", "mix")
 
 
 class Outcome(Protocol):
@@ -35,20 +33,13 @@ class Outcome(Protocol):
     def __len__(self) -> int: ...
 
 
-class Cache:
-    """Lattices that are kept from one epoch to the next, for as many items as fit. A closed cache keeps none."""
+class State(dict[str, Any]):
+    """What an algorithm keeps from item to item: plain data by name, and `policies`. Checkpoints hold both."""
 
-    def __init__(self, is_open: bool = False) -> None:
-        self._lattices: dict[int, Lattice] = {}
-        self._bytes = 0 if is_open else math.inf
-
-    def get(self, item: int) -> Lattice | None:
-        return self._lattices.get(item)
-
-    def offer(self, item: int, lattice: Lattice, budget: float) -> None:
-        if self._bytes < budget and self._bytes + (size := lattice.nbytes) <= budget:
-            self._lattices[item] = lattice
-            self._bytes += size
+    def __init__(self, values: Mapping[str, Any] | None = None, policies: Iterable[Classifiers] = ()) -> None:
+        super().__init__(copy.deepcopy(dict(values or {})))
+        self.policies = list(policies)
+        """Snapshots of the classifiers, from `Algorithm.end_epoch`."""
 
 
 @dataclass(frozen=True)
@@ -57,41 +48,63 @@ class Epoch:
 
     number: int  # from 0
     random: Random  # the only source of chance
-    earlier: Sequence[Classifiers] = ()  # the policies that the last passes ended with, oldest first
-    cache: Cache = field(default_factory=Cache)
-    state: dict[str, Any] = field(default_factory=dict)  # plain data of the algorithm's own, kept from pass to pass
-
-    def mixture(self, beta: float) -> Policy:
-        """At each step, the reference with probability `beta`, and else the learned policy."""
-        if beta in (0, 1):
-            return REFERENCE if beta else LEARNED
-        return Mixture([REFERENCE, LEARNED], [beta, 1 - beta], self.random.getrandbits(64))
+    state: State = field(default_factory=State)
+    cache: LatticeCache = field(default_factory=LatticeCache)
 
 
 class Algorithm(ABC):
-    """A way to learn from one item. Subclasses are frozen dataclasses of their settings."""
+    """A way to learn from search graphs. A subclass needs only `train`, and its attributes are its settings.
+
+    >>> import l2s
+    >>> class Cloning(l2s.Algorithm):
+    ...     def train(self, graph, epoch):
+    ...         for node in graph.run(l2s.graph.reference).nodes:
+    ...             node.learn({action: action not in node.oracle for action in node.actions})
+    >>> model = l2s.Model(l2s.tasks.pos, Cloning()).fit([["we", "run"]] * 9, [["PRON", "VERB"]] * 9)
+    >>> model.predict([["we", "run"]])
+    [['PRON', 'VERB']]
+    """
 
     needs_loss: ClassVar[bool] = True
     is_global: ClassVar[bool] = False  # it trains the scores of whole paths, and not of single decisions
     defaults: ClassVar[Mapping[str, Any]] = {}  # the `epochs` and `learner` that suit it
+    batch_size: ClassVar[int] = 1  # items for each `train_batch`
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+    @abstractmethod
+    def train(self, graph: Graph, epoch: Epoch) -> Outcome | None:
+        """Explore an item's graph, and update the learners."""
+
+    def train_batch(self, graphs: list[Graph], epoch: Epoch) -> Sequence[Outcome | None] | None:
+        return [self.train(graph, epoch) for graph in graphs]
+
+    def phase(self, number: int) -> "Algorithm":
+        """The algorithm that trains in this epoch, counted from 0."""
+        return self
+
+    def end_epoch(self, state: State, snapshot: Callable[[], Classifiers]) -> None:  # noqa: B027
+        """Called after each pass. `snapshot()` is a frozen copy of the classifiers, which `state.policies` may keep."""
+
+    def merge(self, before: Mapping[str, Any], shards: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
+        """The state's data after a round on workers, from what it was before and what each shard made of it."""
+        if any(repr(dict(shard)) != repr(dict(before)) for shard in shards):
+            name = type(self).__name__
+            raise L2SError(f"{name} changes `epoch.state`, so to train on workers it needs a `merge(before, shards)`")
+        return before
 
     def decoder(self, beam: Width | None) -> Decoder:
         """How to search a model that was trained this way; with no `beam`, as in training."""
-        width = 1 if beam is None else beam
-        require_width(width)
+        if beam is None:
+            return GREEDY
+        require_width(beam)
         # A hypothesis that is far less probable than the best is not worth a run. A wider beam is more patient.
-        return Decoder(width, normalised=True, cutoff=None if width == "exact" else 3 + width / 4)
+        return decoder_for(beam, not self.is_global, None if beam == "exact" or self.is_global else 3 + beam / 4)
 
-    @property
-    def memory(self) -> int:
-        """How many earlier policies `Epoch.earlier` must hold."""
-        return 0
+    def require_learner(self, learner: Settings) -> None:  # noqa: B027
+        """Refuse a kind of learner that the algorithm cannot train."""
 
-    @abstractmethod
-    def train(self, graph: Graph, epoch: Epoch) -> Outcome:
-        """Explore an item's graph, then update the learners."""
-
-
-def reference_share(name: PolicyName, beta: float) -> float:
-    """How often the named policy follows the reference."""
-    return {"reference": 1, "learned": 0, "mix": beta}[name]
+    def deployment(self, state: dict[str, Any] | None = None) -> Any:
+        """What serves `Model.act` and `Model.feedback`: a new one, or the one whose `state` this is. Most have none."""
+        return None

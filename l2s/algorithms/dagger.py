@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from l2s._util.validation import require_number
 from l2s.algorithms.base import Algorithm, Epoch
+from l2s.algorithms.families.mixtures import mixture
 from l2s.algorithms.imitation import imitate
-from l2s.graph.graph import Graph
-from l2s.graph.rollin import Path
+from l2s.graph import Graph
+from l2s.graph.rollin import RollIn
 
 
 @dataclass(frozen=True)
@@ -22,5 +23,5 @@ class DAgger(Algorithm):
     def __post_init__(self) -> None:
         require_number("beta", self.beta, 0, 1)
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
-        return imitate(graph, epoch.mixture(self.beta ** (epoch.number + 1)))
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
+        return imitate(graph, mixture(self.beta ** (epoch.number + 1), epoch.random))

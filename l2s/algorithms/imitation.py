@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from l2s.algorithms.base import Algorithm, Epoch
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import REFERENCE, Policy
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 
 
 @dataclass(frozen=True)
@@ -15,12 +15,12 @@ class ExactImitation(Algorithm):
 
     needs_loss: ClassVar[bool] = False
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
         return imitate(graph, REFERENCE)
 
 
-def imitate(graph: Graph, rollin: Policy) -> Path:
+def imitate(graph: Graph, rollin: Policy) -> RollIn:
     """Learn the reference's choice at each node that `rollin` reaches."""
-    path = Path(graph, rollin)
+    path = RollIn(graph, rollin)
     path.imitate()
     return path

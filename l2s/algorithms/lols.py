@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from l2s._util.validation import require_choice, require_number
-from l2s.algorithms.base import POLICY_NAMES, Epoch, PolicyName, reference_share
+from l2s.algorithms.base import Epoch
 from l2s.algorithms.families.deviations import Deviations
+from l2s.algorithms.families.mixtures import POLICY_NAMES, PolicyName, mixture, reference_share
 from l2s.graph.policies import LEARNED, REFERENCE, Policy
 
 
@@ -28,10 +29,10 @@ class LOLS(Deviations):
         require_number("beta", self.beta, 0, 1)
 
     def rollin_policy(self, epoch: Epoch) -> Policy:
-        return epoch.mixture(reference_share(self.rollin, self.beta))
+        return mixture(reference_share(self.rollin, self.beta), epoch.random)
 
     def rollout_policies(self, epoch: Epoch, count: int) -> list[Policy]:
         share = reference_share(self.rollout, self.beta)
         if share in (0, 1):
-            return [epoch.mixture(share)] * count
+            return [mixture(share, epoch.random)] * count
         return [REFERENCE if epoch.random.random() < share else LEARNED for _ in range(count)]

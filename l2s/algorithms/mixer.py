@@ -6,9 +6,9 @@ from typing import ClassVar
 from l2s._util.validation import require_integer
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.reinforce import Reinforce
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import REFERENCE
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Mixer(Reinforce):
         require_integer("warmup", self.warmup, 0)
         require_integer("pace", self.pace, 1)
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
-        reference = Path(graph, REFERENCE)
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
+        reference = RollIn(graph, REFERENCE)
         imitated = max(0, len(reference) - self.pace * max(0, epoch.number + 1 - self.warmup))
         path = self.improve(graph, epoch, reference.options[:imitated]) if imitated < len(reference) else reference
         for node in reference.nodes[:imitated]:

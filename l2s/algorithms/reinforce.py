@@ -7,9 +7,9 @@ from itertools import accumulate, zip_longest
 from l2s._util.validation import require_integer
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.families.sampling import Sampling, unit
+from l2s.graph import Graph
 from l2s.graph.gradients import reinforce
-from l2s.graph.graph import Graph
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,10 @@ class Reinforce(Sampling):
         super().__post_init__()
         require_integer("samples", self.samples, 2, 10_000)
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
         return self.improve(graph, epoch, ())
 
-    def improve(self, graph: Graph, epoch: Epoch, prefix: Sequence[int]) -> Path:
+    def improve(self, graph: Graph, epoch: Epoch, prefix: Sequence[int]) -> RollIn:
         """Learn from episodes that begin with these options."""
         paths = [self.draw(graph, epoch, prefix) for _ in range(self.samples)]
         to_go = [list(accumulate(reversed(path.losses)))[::-1] for path in paths]

@@ -1,12 +1,14 @@
 """SEARN (Daumé III, Langford and Marcu, 2009)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from l2s._util.validation import require_number
-from l2s.algorithms.base import Epoch
+from l2s.algorithms.base import Epoch, State
 from l2s.algorithms.families.deviations import Deviations
 from l2s.graph.policies import REFERENCE, Earlier, Mixture, Policy
+from l2s.learners.classifiers import Classifiers
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,15 @@ class Searn(Deviations):
         super().__post_init__()
         require_number("beta", self.beta, 0.01, 1)
 
-    @property
-    def memory(self) -> int:
+    def end_epoch(self, state: State, snapshot: Callable[[], Classifiers]) -> None:
         # Classifiers older than this hold under 1% of the mixture between them.
-        return 1 if self.beta == 1 else math.ceil(math.log(0.01) / math.log(1 - self.beta))
+        memory = 1 if self.beta == 1 else math.ceil(math.log(0.01) / math.log(1 - self.beta))
+        state.policies = [*state.policies, snapshot()][-memory:]
 
     def rollin_policy(self, epoch: Epoch) -> Policy:
-        if not epoch.earlier:
+        if not epoch.state.policies:
             return REFERENCE
-        policies: list[Policy] = [Earlier(classifiers) for classifiers in reversed(epoch.earlier)]
+        policies: list[Policy] = [Earlier(classifiers) for classifiers in reversed(epoch.state.policies)]
         shares = [self.beta * (1 - self.beta) ** age for age in range(len(policies))]
         shares.append((1 - self.beta) ** epoch.number)
         return Mixture([*policies, REFERENCE], shares, epoch.random.getrandbits(64))

@@ -8,13 +8,11 @@ from random import Random
 from typing import Any, NamedTuple
 
 from l2s._util.validation import require_integer
-from l2s.algorithms.families.deviations import UNMERGED_STEPS
 from l2s.data.pairs import paired, sequences
 from l2s.errors import BrokenPromise, L2SError, Unrepeatable
-from l2s.graph import audit
-from l2s.graph.graph import Graph
+from l2s.graph import Graph, audit, budget
 from l2s.graph.policies import REFERENCE, Policy, Scripted
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.graph.rollouts import roll_out
 from l2s.learners import Linear
 from l2s.learners.backbone import Settings
@@ -123,7 +121,7 @@ def _examine(program: Program, items: Items, report: Check) -> None:
     total, merges = 0.0, False
     for item, examples in items:
         graph = Graph(program, examples, item, audited=True)
-        path = Path(graph, REFERENCE)
+        path = RollIn(graph, REFERENCE)
         policies = _points(path, REALLY_ROLLED)
         for step, costs in roll_out(graph, path, policies).items():
             if (gain := costs[path.options[step]] - min(costs)) > 1e-9:
@@ -142,12 +140,12 @@ def _cost(program: Program, items: Items) -> tuple[float, float]:
     start, executions = time.perf_counter(), 0
     for item, examples in items:
         graph = Graph(program, examples, item)
-        path = Path(graph, REFERENCE, with_costs=True)
+        path = RollIn(graph, REFERENCE, with_costs=True)
         roll_out(graph, path, _points(path, REFERENCE))
         executions += graph.executions
     return time.perf_counter() - start, executions / len(items)
 
 
-def _points(path: Path, policy: Policy) -> dict[int, Policy]:
+def _points(path: RollIn, policy: Policy) -> dict[int, Policy]:
     steps = path.has_choice
-    return dict.fromkeys(sorted(Random(0).sample(steps, min(len(steps), UNMERGED_STEPS))), policy)
+    return dict.fromkeys(sorted(Random(0).sample(steps, min(len(steps), budget.TRAINING_POINTS))), policy)

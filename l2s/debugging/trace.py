@@ -7,17 +7,15 @@ from random import Random
 from typing import Any, overload
 
 from l2s.algorithms import LOLS
-from l2s.algorithms.base import Epoch, PolicyName
+from l2s.algorithms.base import Epoch
+from l2s.algorithms.families.mixtures import PolicyName
 from l2s.debugging import picture, table
 from l2s.debugging.step import Step
+from l2s.graph import Graph, budget
 from l2s.graph.audit import check_merges
-from l2s.graph.graph import Graph
-from l2s.graph.policies import LEARNED, REFERENCE
-from l2s.graph.rollin import Path
+from l2s.graph.policies import LEARNED
+from l2s.graph.rollin import RollIn
 from l2s.graph.rollouts import roll_out
-
-MOST_STEPS = 2_000_000
-"""Of roll-outs that cannot merge. The decisions that are left then have no costs."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,15 +50,14 @@ class Trace(Sequence[Step]):
 
 def trace(graph: Graph, rollout: PolicyName | None, seed: int) -> Trace:
     """The learned roll-in with every action rolled out; for an item with no labels, `rollout` is None."""
-    path, costs = Path(graph, LEARNED, with_costs=True, reads_loss=rollout is not None), {}
+    path, costs = RollIn(graph, LEARNED, with_costs=True, reads_loss=rollout is not None), {}
     if rollout is not None:
         policies = dict(enumerate(LOLS(rollout=rollout).rollout_policies(Epoch(0, Random(seed)), len(path))))
-        budget = MOST_STEPS
-        for node in path.nodes:
-            if not node.merges and (node.costs is None or policies[node.step] is not REFERENCE):
-                budget -= node.size * len(path) * (node.size > 1)
-                if budget < 0:
-                    del policies[node.step]
+        left = budget.TRACE_STEPS
+        for step in budget.dear_steps(path, policies):
+            size = path.nodes[step].size
+            if (left := left - size * len(path) * (size > 1)) < 0:
+                del policies[step]
         costs = roll_out(graph, path, policies)
         check_merges(graph, path, policies)
     steps = []

@@ -3,12 +3,12 @@ from typing import Self, final
 
 from typing_extensions import disjoint_base
 
-from l2s.graph.graph import Graph
+from l2s.graph.records import Records
 
 @disjoint_base
 class Beam:
     def __init__(
-        self, graph: Graph, width: int, cutoff: float | None = None, normalised: bool = False, copies: int = 1
+        self, graph: Records, width: int, cutoff: float | None = None, normalised: bool = False, copies: int = 1
     ) -> None: ...
     def __enter__(self) -> Self: ...
     def __exit__(self, *exception: object) -> None: ...
@@ -17,7 +17,7 @@ class Beam:
 
 @final
 class TrainingBeam(Beam):
-    def __init__(self, graph: Graph, width: int, cutoff: float | None, margin: float) -> None: ...
+    def __init__(self, graph: Records, width: int, cutoff: float | None, margin: float) -> None: ...
     def __len__(self) -> int: ...
     @property
     def has_oracle(self) -> bool: ...

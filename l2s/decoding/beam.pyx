@@ -9,8 +9,8 @@ from libc.string cimport memset
 from l2s._util.csrc cimport argmax, to_key
 from l2s._util.intmap cimport IntMap
 from l2s.learners.interface cimport Learner
-from l2s._util.memory cimport resized
-from l2s.graph.graph cimport END, Graph
+from l2s._util.memory cimport grown
+from l2s.graph.records cimport END, Records
 from l2s.graph.record cimport Record
 from l2s.graph.suspended cimport Leg, Suspended
 from l2s.graph.scores cimport log_partition
@@ -40,7 +40,7 @@ cdef class Beam:
     so the search never ends below it. Use it in a `with` block, which ends its suspended runs.
     """
 
-    cdef Graph graph
+    cdef Records graph
     cdef Suspended runs
     cdef Py_ssize_t width
     cdef double cutoff  # how far a hypothesis may trail the best
@@ -50,7 +50,7 @@ cdef class Beam:
 
     cdef Leg* legs  # [size]; hypothesis 0 is the origin
     cdef Standing* standings  # [size]
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, leg_room, standing_room
     cdef Py_ssize_t start  # the beam is the hypotheses from `start` to `end`, best first
     cdef Py_ssize_t end
     cdef Py_ssize_t favourite  # the best favoured hypothesis: in the beam, or just after it
@@ -62,13 +62,14 @@ cdef class Beam:
     cdef double floor  # `cutoff` below the best candidate so far
     cdef IntMap occupants  # by node: how many of the beam are there
 
-    def __init__(self, Graph graph not None, Py_ssize_t width, cutoff=None, normalised=False, Py_ssize_t copies=1):
+    def __init__(self, Records graph not None, Py_ssize_t width, cutoff=None, normalised=False, Py_ssize_t copies=1):
         self.prepare(graph, width, cutoff, False)
         self.normalised, self.copies = normalised, copies
 
-    cdef int prepare(self, Graph graph, Py_ssize_t width, cutoff, bint reads_oracle) except -1:
+    cdef int prepare(self, Records graph, Py_ssize_t width, cutoff, bint reads_oracle) except -1:
         self.graph, self.runs, self.finished, self.occupants = graph, Suspended(graph, reads_oracle), [], IntMap()
         self.width, self.cutoff, self.copies = width, INFINITY if cutoff is None else cutoff, 1
+        graph.refresh()
         self.add(Leg(-1, 0, 0), Standing(0, True))
         self.end, self.steps = 1, -1
         return 0
@@ -137,9 +138,7 @@ cdef class Beam:
         cdef Standing standing = self.standings[parent]
         cdef bint ended = self.legs[parent].node == END
         cdef Record node = <Record>self.graph.nodes[0 if ended else self.legs[parent].node]
-        if self.n_candidates + node.size >= self.room:
-            self.room = 2 * (self.n_candidates + node.size) + 1
-            self.heap = <Candidate*>resized(self.heap, self.room * sizeof(Candidate))
+        self.heap = <Candidate*>grown(self.heap, &self.room, self.n_candidates + node.size + 1, sizeof(Candidate))
         if node.size == 1:
             return self.offer(standing.score, parent, -1 if ended else 0, standing.favoured)
         cdef const float* scores = self.scores(node)
@@ -195,9 +194,8 @@ cdef class Beam:
         return self.add(Leg(candidate.parent, node, candidate.option), Standing(candidate.score, candidate.favoured))
 
     cdef int add(self, Leg leg, Standing standing) except -1:
-        if self.size == 0 or (self.size >= 256 and self.size & (self.size - 1) == 0):
-            self.legs = <Leg*>resized(self.legs, max(256, 2 * self.size) * sizeof(Leg))
-            self.standings = <Standing*>resized(self.standings, max(256, 2 * self.size) * sizeof(Standing))
+        self.legs = <Leg*>grown(self.legs, &self.leg_room, self.size + 1, sizeof(Leg))
+        self.standings = <Standing*>grown(self.standings, &self.standing_room, self.size + 1, sizeof(Standing))
         self.legs[self.size], self.standings[self.size] = leg, standing
         self.size += 1
         return 0
@@ -222,7 +220,7 @@ cdef class TrainingBeam(Beam):
     cdef readonly bint has_choice  # some decision had more than one option
     cdef readonly double total  # of the violations that were learned from
 
-    def __init__(self, Graph graph not None, Py_ssize_t width, cutoff, double margin):
+    def __init__(self, Records graph not None, Py_ssize_t width, cutoff, double margin):
         self.prepare(graph, width, cutoff, True)
         self.bonus = margin
 

@@ -1,5 +1,6 @@
 """Which search to run, and the function's outputs for the paths that it finds."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -10,8 +11,7 @@ from l2s._util.validation import require_integer
 from l2s.decoding import exact
 from l2s.decoding.beam import Beam
 from l2s.errors import L2SError
-from l2s.graph.build_lattice import build_lattice
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.rollin import output_of
 
 Width = int | Literal["exact"]
@@ -27,23 +27,19 @@ def require_width(beam: object) -> None:
         require_integer("beam", beam, 1, limits.BEAM)
 
 
-@dataclass(frozen=True)
-class Decoder:
-    """A search for the best paths."""
+class Decoder(ABC):
+    """A search for the best paths. A subclass needs only `paths`."""
 
-    beam: Width
-    normalised: bool  # a path scores the sum of its log-probabilities, and not of its raw scores
-    cutoff: float | None = None
+    normalised = False  # a path scores the sum of its log-probabilities, and not of its raw scores
 
-    def __post_init__(self) -> None:
-        require_width(self.beam)
+    @property
+    def is_greedy(self) -> bool:
+        """Whether the best path is the learned policy's, which one run finds."""
+        return False
 
+    @abstractmethod
     def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
-        """Paths as (score, options), best first. A beam is widened to find at least `count` if there are so many."""
-        if self.beam == "exact":
-            return exact.best_paths(build_lattice(graph), self.normalised)
-        with Beam(graph, max(self.beam, count), self.cutoff if count == 1 else None, self.normalised, count) as beam:
-            return beam.search()
+        """Paths as (score, `Path.options`), best first: at least `count`, if there are so many."""
 
     def best(self, graph: Graph) -> Any:
         return output_of(graph, next(self.paths(graph))[1])
@@ -60,6 +56,37 @@ class Decoder:
             if len(found) == count:
                 break
         return found
+
+
+@dataclass(frozen=True)
+class BeamSearch(Decoder):
+    width: int
+    normalised: bool = False
+    cutoff: float | None = None
+
+    @property
+    def is_greedy(self) -> bool:
+        return self.width == 1
+
+    def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
+        with Beam(graph, max(self.width, count), self.cutoff if count == 1 else None, self.normalised, count) as beam:
+            return beam.search()
+
+
+@dataclass(frozen=True)
+class ExactSearch(Decoder):
+    normalised: bool = False
+
+    def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
+        return exact.best_paths(graph.lattice(), self.normalised)
+
+
+GREEDY = BeamSearch(1, normalised=True, cutoff=3.25)
+
+
+def decoder_for(beam: Width, normalised: bool, cutoff: float | None = None) -> Decoder:
+    require_width(beam)
+    return ExactSearch(normalised) if beam == "exact" else BeamSearch(beam, normalised, cutoff)
 
 
 def _sketch(output: Any) -> str:

@@ -12,7 +12,7 @@ from l2s._util import limits
 from l2s._util.forks import guard_forks
 from l2s._util.validation import require_integer
 from l2s.data.pairs import paired
-from l2s.data.streams import Side, spooled, window
+from l2s.data.streams import window
 from l2s.errors import L2SError
 from l2s.features.vectors import Encoded
 
@@ -85,13 +85,6 @@ class Encoding:
             projected = np.floor((words - mean) @ axes).clip(-128, 127).astype(np.int8)
             parts = np.split(projected, np.cumsum([len(each) for each in found[:-1]]))
             yield from (_attached(x, vectors) for (_, (x, _)), vectors in zip(chunk, parts, strict=True))
-
-    def data(self, X: Sequence[Any], y: Any, tracked: Iterable[Any]) -> tuple[Sequence[Any], Any]:
-        """The same for data to pass over many times. `tracked` gives X. A stream's vectors wait in a temporary file."""
-        if not isinstance(X, Side):
-            return list(self.items(tracked)), y
-        items, labels = spooled(paired(self.items(tracked), y))
-        return items, None if y is None else labels
 
     @cached_property
     def _transformer(self) -> Any:

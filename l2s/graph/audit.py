@@ -5,13 +5,13 @@ They only add runs: the graph compares every run with its records, and raises th
 
 from random import Random
 
+from l2s.graph.budget import AUDIT_STEPS
 from l2s.graph.graph import Graph
 from l2s.graph.policies import REFERENCE, Policy, Scripted
-from l2s.graph.rollin import Path, replay
+from l2s.graph.rollin import RollIn, replay
 
 FIRST_ITEMS = 8
 ONE_IN = 256
-STEPS_PER_ITEM = 4_000
 
 
 def is_due(items_seen: int, random: Random) -> bool:
@@ -21,15 +21,15 @@ def is_due(items_seen: int, random: Random) -> bool:
 
 def check_repeats(graph: Graph) -> None:
     """Follow the reference twice."""
-    Path(graph, REFERENCE)
+    RollIn(graph, REFERENCE)
     replay(graph, REFERENCE)
 
 
-def check_merges(graph: Graph, path: Path, policies: dict[int, Policy]) -> None:
+def check_merges(graph: Graph, path: RollIn, policies: dict[int, Policy]) -> None:
     """Run roll-outs again, one at a time and to their end, where merging had cut them short."""
     if not any(node.merges for node in path.nodes):
         return
     deviations = [(step, option) for step in policies for option in range(path.nodes[step].size)]
-    affordable = max(2, STEPS_PER_ITEM // len(path.nodes))
+    affordable = max(2, AUDIT_STEPS // len(path.nodes))
     for step, option in Random(graph.item).sample(deviations, min(affordable, len(deviations))):
         replay(graph, Scripted([*path.options[:step], option], policies[step]))

@@ -1,4 +1,4 @@
-from l2s.graph.graph import Graph
 from l2s.graph.lattice import Lattice
+from l2s.graph.records import Records
 
-def build_lattice(graph: Graph, oracles: bool = False, losses: bool = False) -> Lattice: ...
+def build_lattice(graph: Records, oracles: bool = False, losses: bool = False) -> Lattice: ...

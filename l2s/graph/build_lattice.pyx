@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from l2s._util.memory cimport resized
-from l2s.graph.graph cimport END, UNKNOWN, Graph, Walker
+from l2s.graph.records cimport END, UNKNOWN, Records, Walker
 from l2s.graph.lattice cimport Lattice, Site
 from l2s.graph.record cimport Record
 from l2s.search.search cimport Search
@@ -117,7 +117,7 @@ cdef str too_large():
     )
 
 
-def build_lattice(Graph graph not None, bint oracles=False, bint losses=False):
+def build_lattice(Records graph not None, bint oracles=False, bint losses=False):
     """The lattice of a new graph. Losses take the longest to read, since a run must take each edge."""
     if len(graph.nodes) > 1:
         raise ValueError("the graph has been walked already")
@@ -145,7 +145,7 @@ def build_lattice(Graph graph not None, bint oracles=False, bint losses=False):
 
 
 cdef Lattice flattened(Builder builder):
-    cdef Graph graph = builder.graph
+    cdef Records graph = builder.graph
     cdef Lattice lattice = Lattice.__new__(Lattice)
     cdef Py_ssize_t i, step, option, target, edge = 0, size = builder.n_visits - 1
     lattice.steps, lattice.n_context = len(builder.widths), graph.program.history + 1

@@ -1,9 +1,10 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import final
 
 from typing_extensions import disjoint_base
 
 from l2s.errors import TaskError
+from l2s.graph.record import Record
 from l2s.learners.classifiers import Classifiers
 
 class NoActions(TaskError):
@@ -34,3 +35,9 @@ class Sampled(Policy):
 @final
 class Uniform(Policy):
     def __new__(cls, seed: int) -> Uniform: ...
+
+@final
+class Steered(Policy):
+    def __new__(
+        cls, steer: Callable[[Record], int] | None, steps: Container[int] | None, then: Policy, last: int = -1
+    ) -> Steered: ...

@@ -13,6 +13,7 @@ from l2s.graph.scores cimport softmax
 from itertools import accumulate
 
 from l2s.errors import L2SError, TaskError
+from l2s.search.search import Abort
 
 
 class NoActions(TaskError):
@@ -171,4 +172,33 @@ cdef class Scripted(Policy):
         cdef Py_ssize_t option = self.options[node.step]
         if not 0 <= option < node.size:
             raise L2SError("the allowed actions changed, though the actions so far did not. Is the function random?")
+        return option
+
+
+@cython.final
+cdef class Steered(Policy):
+    """Asks `steer(record)` for the option at the steps in `steps`, or at all if that is None, and else follows `then`.
+
+    Scores are computed anew. The run is cut short at step `last`, if there is one.
+    """
+
+    cdef object steer
+    cdef object steps
+    cdef Policy then
+    cdef Py_ssize_t last
+
+    def __cinit__(self, steer, steps, Policy then not None, Py_ssize_t last=-1):
+        self.steer, self.steps, self.then, self.last = steer, steps, then, last
+
+    cdef Py_ssize_t act(self, Search search, Record node) except -1:
+        if node.size == 0:
+            raise NoActions()
+        if node.step == self.last:
+            raise Abort()
+        node.scored = False
+        if self.steps is not None and node.step not in self.steps:
+            return self.then.act(search, node)
+        cdef Py_ssize_t option = self.steer(node)
+        if not 0 <= option < node.size:
+            raise IndexError(option)
         return option

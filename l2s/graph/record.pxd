@@ -46,6 +46,7 @@ cdef class Record(Query):
     cdef Py_ssize_t option_like(self, Record other, Py_ssize_t option) noexcept
     cpdef bint likes(self, Py_ssize_t option) except -1
     cpdef object action(self, Py_ssize_t option)
+    cpdef Py_ssize_t option(self, action, bint grow=*) except -2
     cpdef learn(self, list costs)
     cpdef imitate(self)
 

@@ -10,7 +10,8 @@ from l2s.features.example cimport Example
 from l2s.features.hashing cimport BIAS
 from l2s.learners.interface cimport Learner, Scorer
 from l2s._util.memory cimport resized
-from l2s.learners.actions cimport in_order, plain
+from l2s.learners.actions cimport in_order, new_options, plain
+from l2s.learners.classifiers cimport Classifiers
 from l2s.search.search cimport finite
 
 from collections.abc import Mapping
@@ -51,7 +52,23 @@ cdef class Record(Query):
             raise IndexError(option)
         if self.options is None:
             return option
-        return self.classifier.actions.values[self.options.indices[option]] if self.unknown_action is None else self.unknown_action
+        if self.unknown_action is not None:
+            return self.unknown_action
+        return self.classifier.actions.values[self.options.indices[option]]
+
+    cpdef Py_ssize_t option(self, action, bint grow=False) except -2:
+        """The option that takes an action, or -1 if it is not allowed. If `grow`, a new action joins the classifier."""
+        if self.options is None:
+            action = plain(action)
+            return action if type(action) is int and 0 <= action < self.size else -1
+        if self.unknown_action is not None:
+            return 0 if repr(plain(action)) == repr(self.unknown_action) else -1
+        return self.options.position(self.classifier.actions.index(action, grow))
+
+    @property
+    def good_options(self):
+        """Those that the reference would take; None if the oracle was not read."""
+        return None if self.oracle == UNREAD else [] if self.oracle == SILENT else list(self.good or [self.oracle])
 
     cdef Py_ssize_t option_like(self, Record other, Py_ssize_t option) noexcept:
         """The option here that does what `option` does at another node, or -1."""
@@ -59,8 +76,9 @@ cdef class Record(Query):
             return self.options.position(other.options.indices[option])
         return option if option < self.size else -1
 
-    def option_scores(self):
-        """Each option's score. A lone option scores 0."""
+    def option_scores(self, bint anew=False):
+        """Each option's score, as it was last computed unless `anew`. A lone option scores 0."""
+        self.scored &= not anew
         return [score for score in self.score()[:self.size]] if self.size > 1 else [0.0]
 
     @property
@@ -143,6 +161,23 @@ cdef class Record(Query):
         finally:
             PyMem_Free(given)
 
+    def update(self, dict costs not None, Classifiers classifiers not None):
+        """Update this decision's classifier, of those given, on the costs of some options. The rest play no part."""
+        if len(costs) < 2:
+            return
+        cdef list options = sorted(costs)
+        if not (self.digest and 0 <= options[0] and max(options) < self.size):
+            raise ValueError("learning needs a node whose features were read, and costs by option")
+        cdef double[::1] given = np.array([finite(costs[option], "a cost") for option in options])
+        cdef Query query = Query.__new__(Query)
+        query.size, query.digest, query.weight = len(options), self.digest, self.weight
+        if self.options is None:
+            query.candidates = [self.candidates[option] for option in options]
+        else:
+            query.options = new_options([self.options.indices[option] for option in options])
+            query.example, query.context, query.n_context = self.example, self.context, self.n_context
+        (<Learner?>classifiers.get(self.classifier.name, self.options is None).scorer).learn(query, &given[0])
+
     cpdef imitate(self):
         """Update the learner to agree with the reference, if that has an opinion."""
         if self.oracle < 0 or not self.digest:
@@ -170,7 +205,7 @@ cdef class Record(Query):
             self.checksum = checksum(search.features)
         cdef uint64_t digest = 0
         if self.options is None:
-            self.candidates = [self.classifier.scorer.read(features) for features in <list>search.features]
+            self.candidates = [self.classifier.scorer.read(features) for features in search.candidates()]
             for candidate in self.candidates:
                 digest = fold(digest, (<Example>candidate).digest)
             self.digest = to_key(digest)
@@ -254,14 +289,9 @@ cdef class Record(Query):
 
     cdef Py_ssize_t option_of(self, Search search, action) except -2:
         """The option that the reference means by `action`, or SILENT if it is not allowed."""
-        if self.options is None:
-            action = plain(action)
-            if type(action) is not int:
-                raise L2SError(f"the reference of `choose` gives candidates' indices, not {action!r:.60}")
-            return action if 0 <= action < self.size else SILENT
-        if self.unknown_action is not None:
-            return 0 if repr(plain(action)) == repr(self.unknown_action) else SILENT
-        return self.options.position(self.classifier.actions.index(action, search.program.classifiers.factory is not None))
+        if self.options is None and type(plain(action)) is not int:
+            raise L2SError(f"the reference of `choose` gives candidates' indices, not {plain(action)!r:.60}")
+        return self.option(action, search.program.classifiers.factory is not None)
 
 
 cdef list cheapest(list costs):

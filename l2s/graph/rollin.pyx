@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from l2s._util.csrc cimport argmax, fold
 from l2s.features.example cimport Example
 from l2s.learners.actions cimport UNCONSTRAINED
-from l2s.graph.graph cimport Graph, Walker
+from l2s.graph.records cimport Records, Walker
 from l2s.graph.record cimport SILENT, Record
 from l2s.graph.policies cimport Policy
 from l2s.search.search cimport Search
@@ -18,10 +18,11 @@ from l2s.graph.policies import NoActions
 
 
 @cython.final
-cdef class Path(Walker):
+cdef class RollIn(Walker):
     """One run under `policy`, with all that learning needs read at each of its nodes.
 
-    The task's `costs` are read too if `with_costs`. Its losses are ignored unless `reads_loss`.
+    The task's `costs` are read too if `with_costs`. Losses are ignored unless `reads_loss`, and oracles
+    unless `reads_oracle`.
     """
 
     cdef readonly list nodes
@@ -32,9 +33,12 @@ cdef class Path(Walker):
     cdef Policy policy
     cdef bint with_costs
 
-    def __cinit__(self, Graph graph, Policy policy not None, bint with_costs=False, bint reads_loss=True):
+    def __cinit__(
+        self, Records graph, Policy policy not None, bint with_costs=False, bint reads_loss=True, bint reads_oracle=True
+    ):
         self.policy, self.with_costs, self.nodes, self.options = policy, with_costs, [], []
-        self.reads_loss = reads_loss
+        self.reads_loss, self.reads_oracle = reads_loss, reads_oracle
+        graph.refresh()
         self.output = self.run()
         self.total += self.loss
 
@@ -75,8 +79,9 @@ cdef class Path(Walker):
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
         self.total += self.loss
-        node.read_oracle(search)
-        self.has_oracle |= node.oracle != SILENT or node.forbidden
+        if self.reads_oracle:
+            node.read_oracle(search)
+            self.has_oracle |= node.oracle != SILENT or node.forbidden
         if node.size > 1:
             node.read_features(search)
             if self.with_costs:
@@ -92,18 +97,21 @@ cdef class Path(Walker):
 cdef class Replay(Walker):
     cdef Policy policy
 
+    cdef bint keeps(self, Search search, uint64_t key) noexcept:
+        return key != 0
+
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
         return self.policy.act(search, node)
 
 
-def replay(Graph graph, Policy policy not None, *, bint reads_loss=True, bint reads_oracle=True):
+def replay(Records graph, Policy policy not None, *, bint reads_loss=True, bint reads_oracle=True):
     """What the function returns under `policy`. The graph compares the run with its records."""
     cdef Replay walker = Replay(graph)
-    walker.policy, walker.recording, walker.reads_loss, walker.reads_oracle = policy, False, reads_loss, reads_oracle
+    walker.policy, walker.reads_loss, walker.reads_oracle = policy, reads_loss, reads_oracle
     return walker.run()
 
 
-def output_of(Graph graph, options):
+def output_of(Records graph, options):
     """What the function returns if it takes these options. Oracles and losses are ignored."""
     policy = l2s.graph.policies.Scripted(options, l2s.graph.policies.LEARNED)
     return replay(graph, policy, reads_loss=False, reads_oracle=False)
@@ -114,6 +122,9 @@ def output_of(Graph graph, options):
 cdef class Survey(Walker):
     cdef bint faithful  # the reference has chosen every action so far
     cdef uint64_t digest  # of its actions, and of the features that were at hand
+
+    cdef bint keeps(self, Search search, uint64_t key) noexcept:
+        return key != 0 or self.graph.audited
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
         node.read_oracle(search)
@@ -142,13 +153,12 @@ cdef class Survey(Walker):
         return max(node.oracle, 0)
 
 
-def survey(Graph graph):
+def survey(Records graph):
     """Follow the reference, to collect the actions and weights that it meets, and to check that it keeps to `allowed`.
 
     Returns a hash of what it met.
     """
     cdef Survey walker = Survey(graph)
-    walker.recording = graph.audited
     for _ in range(3 if graph.audited else 1):
         walker.faithful = True
         walker.run()

@@ -8,9 +8,10 @@ states do not merge it never meets such a node, and this is the plain loop of on
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport NAN, isnan
+from libc.stdint cimport uint64_t
 
-from l2s._util.memory cimport resized
-from l2s.graph.graph cimport Graph, Walker
+from l2s._util.memory cimport grown
+from l2s.graph.records cimport Records, Walker
 from l2s.graph.record cimport Record
 from l2s.graph.policies cimport Policy, reference_option
 from l2s.search.search cimport Search
@@ -36,12 +37,10 @@ cdef class Values:
         return self.values[number] if number < self.size else NAN
 
     cdef int put(self, Py_ssize_t number, double value) except -1:
-        cdef Py_ssize_t i, size = 2 * number + 64
-        if number >= self.size:
-            self.values = <double*>resized(self.values, size * sizeof(double))
-            for i in range(self.size, size):
-                self.values[i] = NAN
-            self.size = size
+        cdef Py_ssize_t i, known = self.size
+        self.values = <double*>grown(self.values, &self.size, number + 1, sizeof(double))
+        for i in range(known, self.size):
+            self.values[i] = NAN
         self.values[number] = value
         return 0
 
@@ -72,6 +71,7 @@ cdef class RollOuts(Walker):
     cdef list points  # by step; None where nothing is left to roll out
     cdef Py_ssize_t unfinished  # points
     cdef Point point  # whose roll-out is under way, or None
+    cdef Py_ssize_t deviation  # the step at which the latest roll-out left the path
     cdef double total  # that roll-out's loss so far
     cdef Mark* trail  # [n_marks]
     cdef Py_ssize_t n_marks
@@ -79,6 +79,10 @@ cdef class RollOuts(Walker):
 
     def __dealloc__(self):
         PyMem_Free(self.trail)
+
+    cdef bint keeps(self, Search search, uint64_t key) noexcept:
+        # A state that still remembers the deviation is all but unique to it.
+        return key and (self.graph.audited or search.step > self.deviation + search.program.history)
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
         cdef Point point = self.point
@@ -91,9 +95,7 @@ cdef class RollOuts(Walker):
             if not isnan(point.values.get(node.number)):
                 self.settle(point.values.get(node.number))
                 return self.seek(search, node)
-            if self.n_marks == self.room:
-                self.trail = <Mark*>resized(self.trail, (2 * self.room + 16) * sizeof(Mark))
-                self.room = 2 * self.room + 16
+            self.trail = <Mark*>grown(self.trail, &self.room, self.n_marks + 1, sizeof(Mark))
             self.trail[self.n_marks] = Mark(node.number, self.total)
             self.n_marks += 1
         return point.values.policy.act(search, node)
@@ -123,8 +125,7 @@ cdef class RollOuts(Walker):
             if self.point is not None:
                 done = len(self.point.costs)
                 option = done if self.point.options is None else self.point.options[done]
-                # A state that still remembers this deviation is all but unique to it.
-                self.merging_from = 0 if self.graph.audited else node.step + 1 + search.program.history
+                self.deviation = node.step
                 if done + 1 == (node.size if self.point.options is None else len(self.point.options)):
                     self.points[node.step] = None
                     self.unfinished -= 1
@@ -133,7 +134,7 @@ cdef class RollOuts(Walker):
         return option if option >= 0 else reference_option(search, node)
 
 
-def roll_out(Graph graph, path, dict policies not None, horizon=None, shortlist=None):
+def roll_out(Records graph, path, dict policies not None, horizon=None, shortlist=None):
     """Each option's loss-to-go at some steps of a path, as {step: [cost by option]}.
 
     `policies` gives the roll-out policy of each step to deviate at. After `horizon` steps it hands over
@@ -144,7 +145,7 @@ def roll_out(Graph graph, path, dict policies not None, horizon=None, shortlist=
     cdef Point point
     cdef Record node
     walker.nodes, walker.options, walker.points = path.nodes, path.options, [None] * len(path.nodes)
-    walker.recording = False
+    graph.refresh()
     cdef dict costs = {}, values = {}, shortlists = {}
     for step, policy in policies.items():
         node = walker.nodes[step]

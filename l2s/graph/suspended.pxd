@@ -1,6 +1,6 @@
 cimport cython
 
-from l2s.graph.graph cimport Graph
+from l2s.graph.records cimport Records
 from l2s.graph.record cimport Record
 
 
@@ -13,7 +13,7 @@ cdef struct Leg:
 
 @cython.final
 cdef class Suspended:
-    cdef Graph graph
+    cdef Records graph
     cdef bint reads_oracle  # new nodes' oracles are read too
     cdef list runs  # all of them
     cdef dict waiting  # by node number: runs at the nodes that are being left

@@ -9,10 +9,11 @@ A run never waits inside a `with` or `try` block. It goes on along the likeliest
 
 cimport cython
 from cpython.mem cimport PyMem_Free
+from libc.stdint cimport uint64_t
 
-from l2s._util.memory cimport resized
+from l2s._util.memory cimport grown
 from l2s.graph.frames cimport inside_block
-from l2s.graph.graph cimport UNKNOWN, Walker, broken_promise
+from l2s.graph.records cimport UNKNOWN, Walker, broken_promise
 from l2s.search.search cimport Search
 
 from collections import deque
@@ -44,15 +45,17 @@ cdef class Run(Walker):
 
     def work(self):
         while self.goal != NO_GOAL:
-            self.restart, self.recording, self.last = False, self.goal == -1, -1
+            self.restart, self.last = False, -1
             self.run()
             self.here = None
             if not self.restart and self.goal != NO_GOAL:
                 self.leave()
 
+    cdef bint keeps(self, Search search, uint64_t key) noexcept:
+        return search.step == self.goal + 1 or self.last >= 0
+
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
-        if self.recording:
-            self.recording = False
+        if self.keeps(search, 0):
             node.read_for_search(search, self.reads_oracle)
         while node.step >= self.goal and not (node.step == self.goal and node.number == self.route[node.step].node):
             if self.last >= 0 or inside_block():
@@ -61,7 +64,6 @@ cdef class Run(Walker):
             self.leave()
             if self.goal == NO_GOAL or self.restart:
                 raise Abort()
-        self.recording = node.step == self.goal
         cdef Leg leg = self.route[node.step]
         if node.number == leg.node:
             return leg.option
@@ -73,7 +75,6 @@ cdef class Run(Walker):
             self.last = NEVER if node.key else node.step + 1 + node.step // 8
         if node.step >= self.last or node.number < 0:
             raise Abort()
-        self.recording = True
         if node.size == 1:
             return 0
         cdef bint scored = node.scored, new, best_is_new = False
@@ -91,7 +92,7 @@ cdef class Run(Walker):
 cdef class Suspended:
     """Finds where edges lead, and reads the features there. All edges of one step come before the next step's."""
 
-    def __cinit__(self, Graph graph not None, bint reads_oracle):
+    def __cinit__(self, Records graph not None, bint reads_oracle):
         self.graph, self.reads_oracle = graph, reads_oracle
         self.runs, self.waiting, self.arrived, self.idle = [], {}, {}, deque()
 
@@ -108,8 +109,7 @@ cdef class Suspended:
         cdef Py_ssize_t target = self.graph.target(node, option), step = node.step if node.number else -1
         if target != UNKNOWN:
             return target
-        if step >= self.room:
-            self.route, self.room = <Leg*>resized(self.route, (2 * step + 16) * sizeof(Leg)), 2 * step + 16
+        self.route = <Leg*>grown(self.route, &self.room, step + 2, sizeof(Leg))
         cdef Run run = <Run>self.waiting.pop(node.number, None)
         if run is None and node.key and self.idle and can_catch_up(<Run>self.idle[0], step):
             run = <Run>self.idle.popleft()
@@ -155,7 +155,7 @@ cdef Run spare_run(Suspended runs, bint merges):
         run.restart = run.here is not None
         return run
     run = Run(runs.graph)
-    run.reads_oracle, run.reads_loss, run.merging_from = runs.reads_oracle, False, NEVER
+    run.reads_oracle, run.reads_loss = runs.reads_oracle, False
     thread = greenlet.greenlet(run.work)
     thread.gr_context = copy_context()  # the function must see the caller's context variables
     run.leave, run.resume = greenlet.getcurrent().switch, thread.switch

@@ -8,7 +8,9 @@ from l2s.algorithms import CRF, MaxViolation, as_algorithm
 from l2s.algorithms.base import Algorithm
 from l2s.algorithms.families.beams import BeamTraining
 from l2s.decoding.decoder import Width, require_width
+from l2s.errors import ModelFileError
 from l2s.learners import Linear
+from l2s.learners.backbone import Settings
 
 DEFAULTS: dict[str, Any] = {"algorithm": "lols", "epochs": 5, "learner": Linear()}
 
@@ -36,3 +38,14 @@ def algorithm_for(algorithm: Algorithm | str | None, beam: Width | None, of_task
         algorithm = CRF() if beam == "exact" else of_task.get("beam", {}).get("algorithm", MaxViolation())
     chosen = as_algorithm(algorithm)
     return replace(chosen, beam=beam) if isinstance(chosen, BeamTraining) and isinstance(beam, int) else chosen
+
+
+def learner_for(saved: dict[str, Any] | None, given: Settings | None, of_task: Mapping[str, Any]) -> Settings:
+    """The learner of a stored model. A file holds only a linear one's settings."""
+    if saved is not None:
+        return Linear(**saved)
+    if (learner := given or of_task.get("learner")) is None or learner.plain() is not None:
+        raise ModelFileError(
+            "is a neural model, and holds no code; give its `learner=`, or put that in the task's `defaults`"
+        )
+    return learner

@@ -3,40 +3,37 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from functools import partial
 from itertools import chain, islice
 from typing import Any, Self
 
 from l2s._util import limits
+from l2s._util.pickling import Portable
 from l2s._util.validation import require_integer
-from l2s.algorithms import ALGORITHMS, BanditLOLS
+from l2s.algorithms import stored
 from l2s.algorithms.bandit.decision import Decision
-from l2s.algorithms.bandit.deployment import Deployment
-from l2s.algorithms.base import Algorithm, PolicyName
-from l2s.data.pairs import paired, require_items, sequences
-from l2s.data.streams import Numbered, Side
+from l2s.algorithms.base import Algorithm
+from l2s.algorithms.families.mixtures import PolicyName
+from l2s.data.dataset import Dataset
+from l2s.data.pairs import paired
+from l2s.data.streams import Numbered
 from l2s.debugging.trace import Trace, trace
 from l2s.decoding import exact
 from l2s.decoding.decoder import Decoder, Width
 from l2s.decoding.spelling import Labels
 from l2s.encoders.encoding import Encoder, Encoding, as_encoder, blanked
-from l2s.errors import L2SError, ModelFileError, NotFittedError
+from l2s.errors import L2SError, NotFittedError
 from l2s.formats import model_file as modelfile
-from l2s.graph import audit
-from l2s.graph.build_lattice import build_lattice
-from l2s.graph.graph import Graph
-from l2s.learners import Linear
+from l2s.graph import Graph, audit
 from l2s.learners.backbone import Settings
-from l2s.model import probe
-from l2s.model.defaults import algorithm_for, defaults_for
+from l2s.model.defaults import algorithm_for, defaults_for, learner_for
+from l2s.model.parameters import Parameters
 from l2s.model.prediction import Predictor
-from l2s.model.specimens import specimens
 from l2s.task import Task, require_task
 from l2s.training.evaluation import Evaluation
-from l2s.training.feeds import Feed, Held, Streamed
-from l2s.training.fitting import Fitting, nothing_learned, plain_record
-from l2s.training.online import begin, online_pass, updating
+from l2s.training.feeds import Feed
+from l2s.training.fitting import Fitting, plain_record
+from l2s.training.online import begin, online_pass, require_means, updating
 from l2s.training.parallel.sharding import Sharded
 from l2s.training.parallel.workers import count_jobs, require_jobs
 from l2s.training.progress import Progress
@@ -44,7 +41,16 @@ from l2s.training.trainer import Trainer
 
 
 class Model:
-    """A task and its learners. A setting left as None takes the task's default, or else l2s's."""
+    """A task and its learners. A setting left as None takes the task's default, or else l2s's.
+
+    >>> import l2s
+    >>> X, y = [["we", "run"], ["run", "home"]] * 9, [["PRON", "VERB"], ["VERB", "ADV"]] * 9
+    >>> model = l2s.Model(l2s.tasks.pos, algorithm="dagger").fit(X, y)
+    >>> model.predict([["we", "run", "home"]])
+    [['PRON', 'VERB', 'ADV']]
+    >>> model.evaluate(X, y)["loss"]
+    0.0
+    """
 
     def __init__(
         self,
@@ -71,24 +77,20 @@ class Model:
         require_jobs(n_jobs)
         if not isinstance(self.learner, Settings):
             raise L2SError(f"learner is {self.learner!r:.60}; give settings such as l2s.Linear(rate=0.5)")
-        if isinstance(self.algorithm, BanditLOLS) and not isinstance(self.learner, Linear):
-            raise L2SError("BanditLOLS needs the linear learner, since a decision must outlive the run that made it")
+        self.algorithm.require_learner(self.learner)
         self.history: list[dict[str, Any]] = []
         """For each epoch of the last `fit`: its number, its mean `loss`, any `dev` scores, and `seconds`."""
         self.notes: dict[str, Any] = {}
         """Plain data of the user's own, saved with the model."""
-        self._trainer: Trainer | None = None
-        self._encoding: Encoding | None = None
-        self._predictor: Predictor | None = None  # None until it is needed
-        self._deployment: Deployment | None = None  # made by the first `act`
-        self._specimens: list[Any] = []  # invented items, on which a saved model records its task's features
+        self._parameters = Parameters()
 
     def __repr__(self) -> str:
         return f"Model({self.task.name}, algorithm={self.algorithm}, epochs={self.epochs}, seed={self.seed})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = self.task, self.state(resumable=True), self.progress, self.learner, self.encoder
-        return Model.restore, arguments, {"n_jobs": self.n_jobs}
+        own = {} if stored.is_bundled(self.algorithm) else {"algorithm": Portable(self.algorithm)}
+        return Model.restore, arguments, {"n_jobs": self.n_jobs, **own}
 
     @property
     def setup(self) -> Any:
@@ -114,27 +116,29 @@ class Model:
         The file `checkpoint` is written after each epoch, and the same call goes on from it.
         If training fails, the model stays as it was.
         """
-        start, (X, y) = time.perf_counter(), sequences(X, y)
+        start, data = time.perf_counter(), Dataset(X, y)
         _require_reader(self.task, y)
         if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
-        held_out = None if dev is None else sequences(*dev)
-        if count_jobs(self.n_jobs) > 1 and not isinstance(self.learner, Linear):
+        held_out, given, progress = None if dev is None else Dataset(*dev), data.X, Progress(self.progress)
+        if (n_jobs := count_jobs(self.n_jobs)) > 1 and not self.learner.is_portable:
             raise L2SError("only the linear learner trains on workers; leave n_jobs at 1")
-        given = X
         if encoding := None if self.encoder is None else Encoding(self.encoder):
-            X, y = encoding.data(X, y, Progress(self.progress).track(iter(X), "encoding", len(X)))
-            held_out = held_out and encoding.data(*held_out, held_out[0])
-        trainer, items, labels = self._start(X, y)
-        if encoding and items is X and not trainer.backbone.is_noisy:
-            _require_use(trainer, X, y)
-        evaluation = None if held_out is None else Evaluation(trainer, *held_out, self._decoder(None)).hold()
-        fitting = Fitting(trainer, self._feed(*sequences(items, labels)), evaluation, checkpoint)
+            data = data.with_items(encoding.items(progress.track(iter(data.X), "encoding", len(data.X))))
+            held_out = held_out and held_out.with_items(encoding.items(held_out.X))
+        trainer, items, labels = self._start(data.X, data.y)
+        if encoding and items is data.X and not trainer.backbone.is_noisy:
+            _require_use(trainer, data)
+        evaluation = None if held_out is None else Evaluation(trainer, held_out, self._decoder(None)).hold()
+        arguments = Dataset(items, labels), self.algorithm, self.seed, progress
+        fitting = Fitting(
+            trainer, Sharded(*arguments, n_jobs) if n_jobs > 1 else Feed(*arguments), evaluation, checkpoint
+        )
         with fitting.feed.opened():
             best = fitting.run(self.epochs, start)
-        self._trainer, self._predictor, self.history = best, Predictor(best, best.snapshot()), fitting.history
-        self._encoding, self._specimens = encoding, specimens(given, best.actions(None), best.setup)
-        self._deployment = Deployment() if isinstance(self.algorithm, BanditLOLS) else None
+        parameters = Parameters(best, encoding, self.algorithm.deployment(), cached=Predictor(best, best.snapshot()))
+        parameters.remember(given)
+        self._parameters, self.history = parameters, fitting.history
         return self
 
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> Self:
@@ -142,36 +146,33 @@ class Model:
 
         If an item fails, the model keeps what it learned from the items before it.
         """
-        if self._trainer is not None:
-            self._trainer.require_labels(y)
+        parameters = self._begun()
+        if (trainer := parameters.trainer) is not None:
+            trainer.require_labels(y)
         _require_reader(self.task, y)
-        pairs: Iterator[Numbered] = enumerate(paired(self._encoded(X), y))
-        first = [] if self._specimens else list(islice(pairs, 1))
-        trainer, pairs = self._trainer, chain(first, pairs)
+        pairs: Iterator[Numbered] = enumerate(paired(parameters.encoded(X), y))
+        first = [] if parameters.specimens else list(islice(pairs, 1))
         if trainer is None:
-            trainer, pairs = begin(self._start, self.task, pairs, y is not None)
+            trainer, pairs = begin(self._start, self.task, chain(first, pairs), y is not None)
         else:
-            pairs = updating(trainer, pairs)
+            pairs = updating(trainer, chain(first, pairs))
         try:
-            report = online_pass(trainer, self.algorithm, self.seed, self._decoder(None), pairs)
+            with parameters.learning():
+                report = online_pass(trainer, self.algorithm, self.seed, self._decoder(None), pairs)
         finally:
-            self._predictor = None
             if trainer.has_learned():
-                self._trainer = trainer
-        if self._trainer is None:
-            # A first batch may be too small to hold a lesson, but it must have the means to teach.
-            able = report.declared_loss if self.algorithm.needs_loss else report.has_oracle
-            if not report.decisions or (report.has_choice and not able):
-                raise nothing_learned(self.algorithm, report)
-            self._trainer = trainer
-        self._specimens = self._specimens or specimens([x for _, (x, _) in first], trainer.actions(None), trainer.setup)
+                parameters.trainer = trainer
+        if parameters.trainer is None:
+            require_means(self.algorithm, report)
+            parameters.trainer = trainer
+        parameters.remember([x for _, (x, _) in first])
         return self
 
     def predict(self, X: Iterable[Any], beam: Width | None = None) -> list[Any]:
         """The function's return value for each item. By default it searches as the model was trained."""
-        predictor = self._predictor or self._ready()
-        decoder = None if beam is self.beam is None and not self.algorithm.is_global else self._decoder(beam)
-        X = self._encoded(X)
+        parameters = self._parameters
+        predictor, X = parameters.cached or parameters.predictor(), parameters.encoded(X)
+        decoder = self.algorithm.decoder(self.beam if beam is None else beam)
         if self.n_jobs == 1:
             return predictor.outputs(X, decoder)
         return predictor.shared_out(list(X), decoder, count_jobs(self.n_jobs))
@@ -184,37 +185,41 @@ class Model:
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
         labels = self._labels()
-        return (labels.marginals if labels else exact.marginals)(
-            build_lattice(self._graph(x)), not self.algorithm.is_global
-        )
+        return (labels.marginals if labels else exact.marginals)(self._graph(x).lattice(), not self.algorithm.is_global)
+
+    def graph(self, x: Any, y: Any = None) -> Graph:
+        """One item's search graph. It scores as `predict` does, and what its nodes learn, the model learns."""
+        return self._parameters.graph(x, y)
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
-        trainer, (X, y) = self._trained(), sequences(X, y)
-        if self._encoding is not None:
-            X, y = self._encoding.data(X, y, X)
-        return Evaluation(trainer, X, y, self._decoder(beam)).scores(self._ready().program)
+        trainer, data = self._trained(), Dataset(X, y)
+        if (encoding := self._parameters.encoding) is not None:
+            data = data.with_items(encoding.items(data.X))
+        return Evaluation(trainer, data, self._decoder(beam)).scores(self._ready().program)
 
     def act(self, x: Any) -> Decision:
         """An output to put to use, now and then an exploring one. Pass the decision to `feedback` later."""
-        algorithm = self._bandit()
-        if self._trainer is None and self.task.setup is not None:
+        parameters, deployment = self._begun(), self._deployment()
+        if parameters.trainer is None and self.task.setup is not None:
             raise NotFittedError("the task has a `setup`, so call `fit` before `act`")
-        trainer, deployment = self._trainer or self._start([], None)[0], self._deployment or Deployment()
-        decision = deployment.act(trainer, algorithm, self.seed, *self._encoded([x]))
-        self._trainer, self._deployment, self._predictor = trainer, deployment, None
-        self._specimens = self._specimens or specimens([x], trainer.actions(None), trainer.setup)
+        trainer = parameters.trainer or self._start([], None)[0]
+        with parameters.learning():
+            decision: Decision = deployment.act(trainer, self.algorithm, self.seed, *parameters.encoded([x]))
+        parameters.trainer, parameters.deployment = trainer, deployment
+        parameters.remember([x])
         return decision
 
     def feedback(self, decision: Decision | str, loss: float) -> None:
         """Learn from the loss of one decision of this model, or of its JSON. Each takes feedback once."""
-        algorithm, decision = self._bandit(), Decision.from_json(decision) if isinstance(decision, str) else decision
-        (self._deployment or Deployment()).feedback(self._trainer, algorithm, decision, loss)
-        self._predictor = None
+        deployment = self._deployment()
+        decision = Decision.from_json(decision) if isinstance(decision, str) else decision
+        with self._parameters.learning():
+            deployment.feedback(self._parameters.trainer, self.algorithm, decision, loss)
 
     def trace(self, x: Any, y: Any = None, rollout: PolicyName = "reference") -> Trace:
         """Each decision on one item, with every action's score and cost. Nothing is learned."""
-        program, [x] = self._ready().program, self._encoded([x])
+        program, [x] = self._ready().program, self._parameters.encoded([x])
         graph = Graph(program, self.task.examples(x, y, program.setup, 0), 0, True)
         return trace(graph, None if self._trained().lacks_labels(y) else rollout, self.seed)
 
@@ -228,17 +233,14 @@ class Model:
         return {
             "task": self.task.signature(),
             "origin": self.task.name if self.task.bundled else None,
-            "algorithm": (type(self.algorithm).__name__.lower(), vars(self.algorithm)),
-            "learner": asdict(self.learner) if isinstance(self.learner, Linear) else None,
-            "encoding": None if self._encoding is None else self._encoding.state(),
+            "algorithm": stored.stored(self.algorithm),
+            "learner": self.learner.plain(),
             "epochs": self.epochs,
             "seed": self.seed,
             "beam": self.beam,
             "history": list(map(plain_record, self.history)),
             "notes": self.notes,
-            "probe": probe.record(self.task, self._ready().program, self._specimens) if self._specimens else None,
-            "trainer": None if self._trainer is None else self._trainer.state(resumable),
-            "deployment": None if self._deployment is None else self._deployment.state(),
+            **self._parameters.state(resumable),
         }
 
     @classmethod
@@ -251,71 +253,42 @@ class Model:
         encoder: Encoder | None = None,
     ) -> Self:
         """The inverse of `state`. It cannot hold a neural `learner`, which is code; an `encoder` may have moved."""
-        learner = learner or task.defaults.get("learner") if state["learner"] is None else Linear(**state["learner"])
-        if state["learner"] is None and isinstance(learner, Linear | None):
-            raise ModelFileError(
-                "is a neural model, and holds no code; give its `learner=`, or put that in the task's `defaults`"
-            )
-        (name, settings), epochs, seed = state["algorithm"], state["epochs"], state["seed"]
-        model = cls(task, ALGORITHMS[name](**settings), epochs, seed, 1, progress, learner=learner, beam=state["beam"])
-        if state.get("encoding") is not None:
-            model._encoding = Encoding.restore(state["encoding"], encoder)
-            encoder = model._encoding.encoder
-        elif encoder is not None and state["trainer"] is not None:
-            raise ModelFileError("was trained with no encoder, so it cannot use one")
-        model.encoder = encoder
+        algorithm, learner = stored.restored(*state["algorithm"]), learner_for(state["learner"], learner, task.defaults)
+        model = cls(task, algorithm, state["epochs"], state["seed"], 1, progress, learner=learner, beam=state["beam"])
+        model._parameters = parameters = Parameters.restore(state, task, algorithm, learner, encoder)
+        model.encoder = encoder if parameters.encoding is None else parameters.encoding.encoder
         model.history, model.notes = list(state["history"]), dict(state["notes"])
-        if state["trainer"] is not None:
-            model._trainer = Trainer.restore(task, model.learner, state["trainer"])
-        if recorded := state.get("probe"):
-            model._specimens = [recorded["specimen"]]
-            if not (state["origin"] and task.bundled) and not probe.passes(task, model._ready().program, recorded):
-                raise ModelFileError(
-                    f"is a model of other features than the task {task.name!r} now makes; "
-                    "undo the change to the task, or train the model again"
-                )
-        if state["deployment"] is not None:
-            model._deployment = Deployment.restore(state["deployment"])
         return model
 
-    def _encoded(self, X: Iterable[Any]) -> Iterable[Any]:
-        require_items("X", X)
-        if self._trainer is None and self._encoding is None and self.encoder is not None:
-            self._encoding = Encoding(self.encoder)
-        return X if self._encoding is None else self._encoding.items(X)
+    def _begun(self) -> Parameters:
+        """The parameters, ready for a first item."""
+        parameters = self._parameters
+        if parameters.trainer is None and parameters.encoding is None and self.encoder is not None:
+            parameters.encoding = Encoding(self.encoder)
+        return parameters
 
     def _trained(self) -> Trainer:
-        if self._trainer is None:
-            raise NotFittedError("the model is not trained yet; call `fit` first")
-        return self._trainer
+        return self._parameters.trained()
 
-    def _bandit(self) -> BanditLOLS:
-        if not isinstance(self.algorithm, BanditLOLS):
+    def _deployment(self) -> Any:
+        if (deployment := self._parameters.deployment or self.algorithm.deployment()) is None:
             raise L2SError("`act` and `feedback` need a model with algorithm=l2s.BanditLOLS()")
-        return self.algorithm
+        return deployment
 
     def _decoder(self, beam: Width | None) -> Decoder:
         return self.algorithm.decoder(self.beam if beam is None else beam)
 
     def _ready(self) -> Predictor:
-        if (predictor := self._predictor) is None:
-            predictor = self._predictor = Predictor(self._trained(), self._trained().averaged())
-        return predictor
+        return self._parameters.predictor()
 
     def _labels(self) -> Labels | None:
         return None if self.task.spelling is None else self._ready().labels
 
     def _graph(self, x: Any) -> Graph:
-        return self._ready().graph(*self._encoded([x]))
+        return self._ready().graph(*self._parameters.encoded([x]))
 
     def _start(self, X: Any, y: Any) -> tuple[Trainer, Any, Any]:
         return Trainer.start(self.task, self.learner, self.seed, X, y)
-
-    def _feed(self, X: Any, y: Any) -> Feed:
-        arguments = X, y, self.algorithm, self.seed, Progress(self.progress)
-        if (n_jobs := count_jobs(self.n_jobs)) > 1:
-            return Sharded(*arguments, n_jobs)
-        return Streamed(*arguments) if isinstance(X, Side) else Held(*arguments)
 
 
 def _require_reader(task: Task, y: object) -> None:
@@ -326,9 +299,9 @@ def _require_reader(task: Task, y: object) -> None:
         )
 
 
-def _require_use(trainer: Trainer, X: Any, y: Any) -> None:
+def _require_use(trainer: Trainer, data: Dataset) -> None:
     """Refuse a task whose features are the same with other vectors."""
-    pairs = list(islice(paired(X, y), audit.FIRST_ITEMS))
+    pairs = list(islice(data, audit.FIRST_ITEMS))
     blank = [(blanked(x), labels) for x, labels in pairs]
     fingerprints = {trainer.copy().survey(trainer.prepared(enumerate(each)), partial=True) for each in (pairs, blank)}
     if len(fingerprints) == 1 and fingerprints != {0}:

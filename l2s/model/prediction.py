@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain, count
+from random import Random
 from typing import Any
 
 import numpy as np
 
-from l2s.decoding.decoder import Decoder
+from l2s.decoding.decoder import BeamSearch, Decoder
 from l2s.decoding.greedy import greedy
 from l2s.decoding.spelling import Labels
-from l2s.graph import audit
-from l2s.graph.graph import Graph
+from l2s.graph import Graph, audit
 from l2s.search.search import Program
 from l2s.training.parallel.workers import Shared, copied, pool, warn_of_other_code
 from l2s.training.trainer import Trainer
@@ -28,7 +28,7 @@ class Predictor:
 
     def __init__(self, trainer: Trainer, program: Program) -> None:
         self.trainer, self.program = trainer, program
-        self._searched = count()  # items, by which audits are due
+        self._searched, self._random = count(), Random(0)  # by which audits are due
         self._shared: Shared | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -40,14 +40,14 @@ class Predictor:
         spelling = self.trainer.task.spelling and self.trainer.task.spelling(self.trainer.setup)
         return Labels(spelling, self.trainer.actions(None)) if spelling else None
 
-    def outputs(self, X: Iterable[Any], decoder: Decoder | None, first: int = 0) -> list[Any]:
-        """The function's output for each item: greedily if there is no `decoder`. Messages count from `first`."""
-        if decoder is not None and decoder.beam != 1:
+    def outputs(self, X: Iterable[Any], decoder: Decoder, first: int = 0) -> list[Any]:
+        """The function's output for each item. Messages count from `first`."""
+        if not decoder.is_greedy:
             return [decoder.best(self.graph(x, item)) for item, x in enumerate(X, first)]
         program, examples, setup = self.program, self.trainer.task.examples, self.trainer.setup
         return [greedy(program, examples(x, None, setup, item), item) for item, x in enumerate(X, first)]
 
-    def shared_out(self, X: list[Any], decoder: Decoder | None, n_jobs: int) -> list[Any]:
+    def shared_out(self, X: list[Any], decoder: Decoder, n_jobs: int) -> list[Any]:
         """The same outputs, from `n_jobs` workers."""
         if (shares := min(n_jobs, len(X) // LEAST_SHARE)) < 2:
             return self.outputs(X, decoder)
@@ -65,13 +65,12 @@ class Predictor:
 
     def path_scores(self, X: list[Any]) -> list[float]:
         """The score of each item's greedy path, which changes with any of its features."""
-        examples, setup, decoder = self.trainer.task.examples, self.trainer.setup, Decoder(1, normalised=False)
+        examples, setup, decoder = self.trainer.task.examples, self.trainer.setup, BeamSearch(1)
         graphs = (Graph(self.program, examples(x, None, setup, item), item) for item, x in enumerate(copied(X)))
         return [next(decoder.paths(graph))[0] for graph in graphs]
 
     def graph(self, x: Any, item: int = 0) -> Graph:
-        searched = next(self._searched)
-        audited = searched < audit.FIRST_ITEMS or searched % audit.ONE_IN == 0
+        audited = audit.is_due(next(self._searched), self._random)
         return Graph(self.program, self.trainer.task.examples(x, None, self.trainer.setup, item), item, audited)
 
 

@@ -60,7 +60,7 @@ class StandIn:
         return self._decide(learner, [features] * (len(actions) > 1), actions)
 
     def choose(self, candidates: Any, oracle: Any = None, *, learner: Any = None, **_: Any) -> Any:
-        candidates = list(candidates)
+        candidates = list(candidates() if callable(candidates) else candidates)
         return self._decide(learner, candidates, None) if len(candidates) > 1 else self._decide(learner, [], [0])
 
     def once(self, function: Callable[[], Any]) -> Any:

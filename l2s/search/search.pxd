@@ -9,7 +9,7 @@ cdef class Search
 
 
 # How much of `search.loss` a run needs.
-cdef enum Tally:
+cdef enum Reading:
     NOTHING
     NUMBERS  # a function stays uncalled, and makes the sum NaN
     EVERYTHING
@@ -17,6 +17,7 @@ cdef enum Tally:
 
 cdef class Guide:
     cdef Py_ssize_t decide(self, Search search) except -1
+    cdef Py_ssize_t known_size(self) noexcept
     cdef object once(self, Search search, function)
     cdef int finish(self, Search search) except -1
 
@@ -33,7 +34,7 @@ cdef class Program:
     cdef public Unit usual_weight  # of the decisions that `survey` has met; a node's weight is relative to it
     cdef public bint declared_loss  # some run has called `search.loss`
 
-    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Tally tally)
+    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Reading reading)
 
 
 @cython.final
@@ -47,10 +48,10 @@ cdef class Search:
     # The run so far.
     cdef readonly Py_ssize_t step
     cdef uint64_t path  # a hash of every option taken
-    cdef uint64_t* ngrams  # [n_ngrams][history]: hashes of the last 1, 2, ... actions; first of all classifiers, then of each
+    cdef uint64_t* ngrams  # [n_ngrams][history]: hashes of the last 1, 2, ... actions; of all classifiers, then each
     cdef Py_ssize_t n_ngrams
     cdef uint64_t memory  # a hash of all that history features can still read
-    cdef Tally tally  # the guide may change it at each step
+    cdef Reading reading  # the guide may change it at each step
     cdef double declared  # the loss since the last decision
     cdef Py_ssize_t onces  # calls of `once` since then
     cdef bint narrowed  # some call has passed `state=`, if only as None
@@ -59,7 +60,7 @@ cdef class Search:
     cdef Classifier classifier
     cdef Options options  # None for `choose`
     cdef Py_ssize_t size
-    cdef object features  # for `choose`, the list of candidates
+    cdef object features  # for `choose`, the list of candidates, or a function that is yet to give it
     cdef object oracle
     cdef object costs
     cdef object state
@@ -68,6 +69,7 @@ cdef class Search:
 
     cdef inline Guide begin(self)
     cdef object fail(self, error, Py_ssize_t step)
+    cdef list candidates(self)
     cdef int constrain(self, allowed) except -1
     cdef int enforce_limit(self, allowed) except -1
     cdef inline Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1

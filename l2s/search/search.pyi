@@ -44,7 +44,7 @@ class Search:
     ) -> Any: ...
     def choose(
         self,
-        candidates: Iterable[Any],
+        candidates: Iterable[Any] | Callable[[], Iterable[Any]],
         oracle: Any = None,
         *,
         costs: Any = None,

@@ -31,6 +31,10 @@ cdef class Guide:
         """The option to take in the call that `search` is serving."""
         raise NotImplementedError
 
+    cdef Py_ssize_t known_size(self) noexcept:
+        """How many candidates the next call has, if it is a `choose` that an earlier run has read; else 0."""
+        return 0
+
     cdef object once(self, Search search, function):
         """The result of `function`, or what it gave an earlier run at this point."""
         return function()
@@ -49,10 +53,10 @@ cdef class Program:
         self.history, self.markov, self.stop = task.history, task.markov, task.stop
         self.max_steps, self.usual_weight = task.max_steps or limits.STEPS, Unit()
 
-    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Tally tally):
+    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Reading reading):
         """Run the function once under `guide`, and return what it returns."""
         cdef Search search = Search.__new__(Search)
-        search.program, search.guide, search.item, search.tally = self, guide, item, tally
+        search.program, search.guide, search.item, search.reading = self, guide, item, reading
         search.examples = examples
         try:
             output = self.function(search, examples)
@@ -131,16 +135,17 @@ cdef class Search:
         return action
 
     def choose(self, candidates, oracle=None, *, costs=None, learner=None, state=..., weight=1.0):
-        """Make one decision among candidates that each have their own features, and return its index."""
+        """Make one decision among candidates that each have their own features, and return its index.
+
+        `candidates` may be a function that returns them, which is called only if they are needed.
+        """
         cdef Guide guide = self.begin()
         cdef Py_ssize_t option
         try:
-            if isinstance(candidates, (str, dict, set, frozenset)) or not hasattr(candidates, "__iter__"):
-                raise L2SError(f"`choose` takes a list of each candidate's features, not {candidates!r:.60}")
-            self.classifier, self.features = self.program.classifiers.get(learner, True), list(candidates)
-            self.options, self.unknown_action, self.size = None, None, len(<list>self.features)
+            self.classifier, self.features = self.program.classifiers.get(learner, True), candidates
+            self.options, self.unknown_action, self.size = None, None, guide.known_size() if callable(candidates) else 0
             if self.size == 0:
-                raise L2SError("there are no candidates to choose from")
+                self.size = len(self.candidates())
             if self.step + 1 >= self.program.max_steps:
                 self.enforce_limit(())
             option = self.ask(guide, oracle, costs, state, weight)
@@ -154,13 +159,13 @@ cdef class Search:
         """Add to the episode's loss. A function of no arguments is called only if the loss is needed."""
         cdef Guide guide = self.begin()
         try:
-            if self.tally == NOTHING or value is False:
+            if self.reading == NOTHING or value is False:
                 pass
             elif value is True:
                 self.declared += 1
             elif not callable(value):
                 self.declared += finite(value, "the loss")
-            elif self.tally == EVERYTHING:
+            elif self.reading == EVERYTHING:
                 self.declared += finite(value(), "the loss")
             else:
                 self.declared = NAN
@@ -189,6 +194,20 @@ cdef class Search:
                 error.__class__ = TaskError
         self.error = error
         return error
+
+    cdef list candidates(self):
+        """Those of the `choose` being served."""
+        if self.size and type(self.features) is list:
+            return <list>self.features
+        given = self.features() if callable(self.features) else self.features
+        if isinstance(given, (str, dict, set, frozenset)) or not hasattr(given, "__iter__"):
+            raise L2SError(f"`choose` takes a list of each candidate's features, not {given!r:.60}")
+        self.features = list(given)
+        if not self.features:
+            raise L2SError("there are no candidates to choose from")
+        if self.size and self.size != len(<list>self.features):
+            raise L2SError("the number of candidates changed, though the actions did not. Is the function random?")
+        return <list>self.features
 
     cdef int constrain(self, allowed) except -1:
         self.unknown_action = None

@@ -8,25 +8,25 @@ from collections import Counter
 from typing import Any
 
 from l2s.decoding.decoder import Decoder
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import LEARNED, REFERENCE, Scripted
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.search.search import Program
 
 
 def correct(program: Program, examples: Any, item: int, decoder: Decoder, trusts_oracle: bool) -> None:
     """Nudge `program` towards the reference: if that is not trusted, only on an item where it has no loss."""
-    reference = Path(Graph(program, examples, item), REFERENCE)
+    reference = RollIn(Graph(program, examples, item), REFERENCE)
     if not reference.has_oracle or (reference.total != 0 and not trusts_oracle):
         return
     if decoder.normalised:
         _correct_decisions(reference)
     else:
         options = next(decoder.paths(Graph(program, examples, item)))[1]
-        _correct_path(reference, Path(Graph(program, examples, item), Scripted(options, LEARNED), reads_loss=False))
+        _correct_path(reference, RollIn(Graph(program, examples, item), Scripted(options, LEARNED), reads_loss=False))
 
 
-def _correct_decisions(reference: Path) -> None:
+def _correct_decisions(reference: RollIn) -> None:
     for step in reference.mistakes():
         node, right = reference.nodes[step], reference.options[step]
         scores = node.option_scores()
@@ -35,7 +35,7 @@ def _correct_decisions(reference: Path) -> None:
         node.nudge(scores.index(max(scores)), -amount)
 
 
-def _correct_path(reference: Path, predicted: Path) -> None:
+def _correct_path(reference: RollIn, predicted: RollIn) -> None:
     if all(node.likes(predicted.options[node.step]) for node in predicted.nodes if node.has_oracle):
         return
     signs, choices, gap = Counter[Any](), {}, 0.0

@@ -1,19 +1,20 @@
 """Scoring a trained task on labelled items."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from numbers import Real
+from random import Random
 from typing import Any
 
-from l2s.data.pairs import paired
-from l2s.data.streams import Side, derived
+from l2s.data.dataset import Dataset
+from l2s.data.streams import derived
 from l2s.decoding.decoder import Decoder
 from l2s.errors import L2SError
-from l2s.graph.audit import FIRST_ITEMS
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
+from l2s.graph.audit import is_due
 from l2s.graph.policies import LEARNED, REFERENCE, Scripted
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.search.search import Program
 from l2s.training.trainer import Report, Trainer
 
@@ -21,23 +22,23 @@ from l2s.training.trainer import Report, Trainer
 class Evaluation:
     """Labelled items to score on."""
 
-    def __init__(self, trainer: Trainer, X: Sequence[Any], y: Sequence[Any] | None, decoder: Decoder) -> None:
-        if not isinstance(X, Side) and not X:
+    def __init__(self, trainer: Trainer, data: Dataset, decoder: Decoder) -> None:
+        if data.is_held and not data.size:
             raise L2SError("there are no items to evaluate on")
-        trainer.require_labels(y)
-        self.trainer, self.decoder, self.X, self.y = trainer, decoder, X, y
+        trainer.require_labels(data.y)
+        self.trainer, self.decoder, self.data = trainer, decoder, data
         self._held: list[tuple[Any, Any, Any]] | None = None
         self._ideal: dict[str, Any] | None = None  # the reference's metrics
 
     def hold(self) -> "Evaluation":
         """Prepare the items now, and once for all scorings, unless they are streamed."""
-        self._held = None if isinstance(self.X, Side) else list(self._prepared())
+        self._held = list(self._prepared()) if self.data.is_held else None
         return self
 
     def scores(self, program: Program) -> dict[str, Any]:
         """The mean loss, and the task's own metrics."""
         losses: list[float] = []
-        gold, outputs = derived(self.X, partial(self._results, program, losses))
+        gold, outputs = derived(self.data.X, partial(self._results, program, losses))
         metrics = self.trainer.task.scores(gold, outputs)
         len(outputs)  # a stream is run to its end, even if no metric has done so
         return {"loss": losses[0], **metrics}
@@ -50,7 +51,7 @@ class Evaluation:
         if not math.isnan(scores["loss"]):
             return float(scores["loss"])
         if self._ideal is None:
-            self._ideal = self.trainer.task.scores(*derived(self.X, partial(self._references, program)))
+            self._ideal = self.trainer.task.scores(*derived(self.data.X, partial(self._references, program)))
         names = [name for name, score in self._ideal.items() if isinstance(score, Real)]
         if not names:
             raise L2SError("`dev` cannot choose an epoch: call `search.loss`, or let `metrics` give a number")
@@ -59,26 +60,26 @@ class Evaluation:
 
     def _references(self, program: Program) -> Iterator[tuple[Any, Any]]:
         for item, (gold, examples, _) in enumerate(self._held or self._prepared()):
-            yield gold, Path(Graph(program, examples, item), REFERENCE).output
+            yield gold, RollIn(Graph(program, examples, item), REFERENCE).output
 
     def _prepared(self) -> Iterable[tuple[Any, Any, Any]]:
         """Each item's gold output, its examples, and those for a search: labels could sway what that merges."""
         prepare, setup = self.trainer.task.examples, self.trainer.setup
-        for item, (x, y) in enumerate(paired(self.X, self.y)):
+        for item, (x, y) in self.data.numbered():
             examples = prepare(x, y, setup, item)
-            unlabelled = examples if self.decoder.beam == 1 or y is None else prepare(x, None, setup, item)
-            yield x if self.y is None else y, examples, unlabelled
+            unlabelled = examples if self.decoder.is_greedy or y is None else prepare(x, None, setup, item)
+            yield x if self.data.y is None else y, examples, unlabelled
 
     def _results(self, program: Program, losses: list[float]) -> Iterator[tuple[Any, Any]]:
         """Each gold output with the predicted one. At the end, the mean loss is added to `losses`."""
-        report, agreed = Report(), True
+        report, agreed, random = Report(), True, Random(0)
         program = Program(self.trainer.task, program.setup, program.classifiers)  # which has declared no loss yet
         for item, (gold, examples, unlabelled) in enumerate(self._held or self._prepared()):
             policy = LEARNED
-            if self.decoder.beam != 1:
-                graph = Graph(program, unlabelled, item, item < FIRST_ITEMS)
+            if not self.decoder.is_greedy:
+                graph = Graph(program, unlabelled, item, is_due(item, random))
                 policy = Scripted(next(self.decoder.paths(graph))[1], LEARNED)
-            report.add(path := Path(Graph(program, examples, item), policy))
+            report.add(path := RollIn(Graph(program, examples, item), policy))
             if agreed and not program.declared_loss:
                 agreed = all(not node.has_oracle or node.likes(path.options[node.step]) for node in path.nodes)
             yield gold, path.output

@@ -1,40 +1,40 @@
 """A hash of all that some items would teach, by which a checkpoint knows its data."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from l2s.data.pairs import paired
+from l2s.data.dataset import Dataset
 from l2s.errors import L2SError
 from l2s.features import Example
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import REFERENCE, Policy, Uniform
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.search.search import Program
 from l2s.task import Task
 
 
-def fingerprint(task: Task, program: Program, X: Iterable[Any], y: Iterable[Any] | None, with_mistakes: bool) -> str:
+def fingerprint(task: Task, program: Program, data: Dataset, with_mistakes: bool) -> str:
     """Of the items, as far as they are plain data, and of what the task makes of them.
 
     `with_mistakes` adds a random path through each, since the reference's shows few of the losses.
     """
     digest = hashlib.sha256()
-    for item, (x, labels) in enumerate(paired(X, y)):
+    for item, (x, labels) in data.numbered():
         examples = task.examples(x, labels, program.setup, item)
         policies: Sequence[Policy] = [REFERENCE, Uniform(item)] if with_mistakes else [REFERENCE]
         digest.update(ascii(_plain((x, labels), 0)).encode())
         for policy in policies:
             with suppress(L2SError):  # such as a learner that only training will reach
-                path = Path(Graph(program, examples, item), policy, with_costs=True)
+                path = RollIn(Graph(program, examples, item), policy, with_costs=True)
                 digest.update(ascii(_content(path, not program.classifiers.backbone.is_noisy)).encode())
     return digest.hexdigest()
 
 
-def _content(path: Path, with_features: bool) -> list[Any]:
+def _content(path: RollIn, with_features: bool) -> list[Any]:
     return [
         [(node.learner, node.size, node.costs, node.importance) for node in path.nodes],
         [node.action(option) for node, option in zip(path.nodes, path.options, strict=True)],

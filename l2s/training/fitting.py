@@ -70,10 +70,10 @@ class Fitting:
             "learner": repr(self.trainer.learner),
             "seed": self.feed.seed,
             "n_jobs": getattr(self.feed, "n_jobs", 1),
-            "data or features": (type(feed.X).__name__, surveyed % 2**64),
-            "dev data": dev and len(dev.X),
-            "data, labels or costs": fingerprint(task, program, feed.X, feed.y, feed.algorithm.needs_loss),
-            "dev data or labels": dev and fingerprint(task, program, dev.X, dev.y, False),
+            "data or features": (type(feed.data.X).__name__, surveyed % 2**64),
+            "dev data": dev and len(dev.data.X),
+            "data, labels or costs": fingerprint(task, program, feed.data, feed.algorithm.needs_loss),
+            "dev data or labels": dev and fingerprint(task, program, dev.data, False),
         }
 
     def _state(self, identity: dict[str, Any]) -> dict[str, Any]:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from l2s.algorithms.base import Algorithm, Cache
+from l2s.algorithms.base import Algorithm
 from l2s.data.pairs import paired
 from l2s.data.streams import Numbered, unzipped, window
 from l2s.decoding.decoder import Decoder
 from l2s.errors import located
+from l2s.graph.lattice_cache import LatticeCache
 from l2s.task import Setup, Task
 from l2s.training.corrections import correct
+from l2s.training.fitting import nothing_learned
 from l2s.training.trainer import Report, Trainer
 
 LONE_ITEMS = 1_000
@@ -27,10 +29,12 @@ def online_pass(
             if trainer.meet(item, examples):
                 trainer.go_online()
                 yield item, examples
-                if not trainer.backbone.is_noisy:
-                    correct(trainer.averaged(), examples, item, decoder, not algorithm.needs_loss)
 
-    report = trainer.train(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), Cache())
+    def then(item: int, examples: Any) -> None:
+        if not trainer.backbone.is_noisy:
+            correct(trainer.averaged(), examples, item, decoder, not algorithm.needs_loss)
+
+    report = trainer.train(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), LatticeCache(), then)
     if report.items > 1 or trainer.items_seen % LONE_ITEMS == 0:
         trainer.end_pass(algorithm)
     return report
@@ -57,3 +61,10 @@ def updating(trainer: Trainer, pairs: Iterator[Numbered]) -> Iterator[Numbered]:
             result = trainer.task.update(trainer.setup, [x], [y] if trainer.took_y else None)
         trainer.setup = trainer.program.setup = result.value if isinstance(result, Setup) else result
         yield from ((item, pair) for pair in (paired(result.X, result.y) if isinstance(result, Setup) else [(x, y)]))
+
+
+def require_means(algorithm: Algorithm, report: Report) -> None:
+    """A first batch may be too small to hold a lesson, but it must have the means to teach."""
+    able = report.declared_loss if algorithm.needs_loss else report.has_oracle
+    if not report.decisions or (report.has_choice and not able):
+        raise nothing_learned(algorithm, report)

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass, field, replace
 from functools import partial
+from itertools import zip_longest
 from random import Random
 from typing import Any
 
-from l2s.algorithms.base import Algorithm, Cache, Epoch, Outcome
+from l2s.algorithms.base import Algorithm, Epoch, Outcome, State
 from l2s.data.pairs import sequences
 from l2s.errors import L2SError, TaskError
-from l2s.graph import audit
-from l2s.graph.graph import Graph
+from l2s.graph import Graph, Path, audit
+from l2s.graph.lattice_cache import LatticeCache
 from l2s.graph.policies import NoActions
 from l2s.graph.rollin import survey
 from l2s.learners.actions import Actions
@@ -61,8 +62,7 @@ class Trainer:
     has_oracle: bool = False  # some roll-in met an oracle
     passes: int = 0
     items_seen: int = 0
-    earlier: list[Classifiers] = field(default_factory=list)  # see `Epoch.earlier`
-    tallies: dict[str, Any] = field(default_factory=dict)  # see `Epoch.tallies`
+    algorithm_state: State = field(default_factory=State)
     program: Program = field(init=False)
 
     def __post_init__(self) -> None:
@@ -113,32 +113,51 @@ class Trainer:
         """Survey an item that passes only once. False if it has no labels and comes before any action is known."""
         return self._survey(item, examples, self.items_seen) is not None
 
-    def epoch(self, algorithm: Algorithm, seed: int, items: Items, cache: Cache) -> Report:
+    def epoch(self, algorithm: Algorithm, seed: int, items: Items, cache: LatticeCache) -> Report:
         """One pass over the items."""
         report = self.train(algorithm, f"{seed} {self.passes}", items, cache)
         self.end_pass(algorithm)
         return report
 
-    def train(self, algorithm: Algorithm, seed: str, items: Items, cache: Cache) -> Report:
-        """Learn from the items, as all or part of a pass."""
-        backbone, random, report = self.backbone, Random(seed), Report()
+    def train(
+        self,
+        algorithm: Algorithm,
+        seed: str,
+        items: Items,
+        cache: LatticeCache,
+        then: Callable[[int, Any], None] | None = None,
+    ) -> Report:
+        """Learn from the items, as all or part of a pass. `then(item, examples)` is called once one is learned from."""
+        backbone, random, report, algorithm = self.backbone, Random(seed), Report(), algorithm.phase(self.passes)
         # A lattice of tensors would be stale by the next pass.
-        epoch = Epoch(self.passes, random, self.earlier, Cache() if backbone.is_noisy else cache, self.tallies)
-        with backbone.training(seed):
-            for item, examples in items:
-                if due := audit.is_due(self.items_seen, random):
-                    self._audit(algorithm, item, examples)
-                report.add(algorithm.train(Graph(self.program, examples, item, due and not backbone.is_noisy), epoch))
+        epoch = Epoch(self.passes, random, self.algorithm_state, LatticeCache() if backbone.is_noisy else cache)
+        batch: list[Graph] = []
+
+        def learn() -> None:
+            for graph, outcome in zip_longest(batch, algorithm.train_batch(batch, epoch) or ()):
+                report.add(graph.rollin() if outcome is None or type(outcome) is Path else outcome)
                 backbone.after_item()
                 self.items_seen += 1
+                if then is not None:
+                    then(graph.item, graph.examples)
+            batch.clear()
+
+        with backbone.training(seed):
+            for item, examples in items:
+                if due := audit.is_due(self.items_seen + len(batch), random):
+                    self._audit(algorithm, item, examples)
+                batch.append(Graph(self.program, examples, item, due and not backbone.is_noisy))
+                if len(batch) >= algorithm.batch_size:
+                    learn()
+            if batch:
+                learn()
         self.has_oracle |= report.has_oracle
         report.declared_loss = self.program.declared_loss
         return report
 
     def end_pass(self, algorithm: Algorithm) -> None:
-        self.passes += 1
-        if algorithm.memory:
-            self.earlier = [*self.earlier, self._classifiers(lambda each: each.snapshot())][-algorithm.memory :]
+        phase, self.passes = algorithm.phase(self.passes), self.passes + 1
+        phase.end_epoch(self.algorithm_state, lambda: self._classifiers(lambda learner: learner.snapshot()))
 
     def go_online(self) -> None:
         for learner in self.learners():
@@ -149,17 +168,23 @@ class Trainer:
 
     def averaged(self) -> Program:
         """The task as it predicts now. It is cheap to make, and good until the next pass."""
-        program = Program(self.task, self.setup, self._classifiers(lambda each: each.averaged(), self.backbone.frozen()))
+        program = Program(
+            self.task, self.setup, self._classifiers(lambda each: each.averaged(), self.backbone.frozen())
+        )
         program.usual_weight = self.program.usual_weight
         return program
 
     def snapshot(self) -> Program:
         """The same on a copy of the averaged weights, which takes time to make and predicts faster."""
-        return Program(self.task, self.setup, self._classifiers(lambda learner: learner.snapshot(), self.backbone.frozen()))
+        return Program(
+            self.task, self.setup, self._classifiers(lambda learner: learner.snapshot(), self.backbone.frozen())
+        )
 
     def copy(self) -> "Trainer":
         backbone, learners = self.backbone.copy(self.learners())
-        copy = replace(self, backbone=backbone, tallies=dict(self.tallies))
+        copy = replace(
+            self, backbone=backbone, algorithm_state=State(self.algorithm_state, self.algorithm_state.policies)
+        )
         for classifier, learner in zip(self.program.classifiers, learners, strict=True):
             copy._add(classifier.name, classifier.actions, learner)
         copy.program.usual_weight.absorb(self.program.usual_weight.state())
@@ -169,7 +194,7 @@ class Trainer:
         """Plain data for `restore`, with the optimiser's state if `resumable`."""
         state = {name: getattr(self, name) for name in ("setup", "took_y", "passes", "items_seen")}
         state["advised"] = self.has_oracle
-        state |= {"tallies": self.tallies, "backbone": self.backbone.state(resumable)}
+        state |= {"tallies": dict(self.algorithm_state), "backbone": self.backbone.state(resumable)}
         state["usual_weight"] = self.program.usual_weight.state()
         state["heads"] = [
             (
@@ -180,15 +205,17 @@ class Trainer:
             for classifier in self.program.classifiers
         ]
         state["earlier"] = [
-            [classifier.scorer.state(False) for classifier in classifiers] for classifiers in self.earlier if resumable
+            [classifier.scorer.state(False) for classifier in classifiers]
+            for classifiers in self.algorithm_state.policies
+            if resumable
         ]
         return state
 
     @classmethod
     def restore(cls, task: Task, learner: Settings, state: dict[str, Any]) -> "Trainer":
         backbone = learner.start(state["setup"], 0, state.get("backbone"))
-        plain = {key: state[key] for key in state.keys() - {"heads", "earlier", "backbone", "usual_weight", "advised"}}
-        trainer = cls(task, learner, backbone, has_oracle=state["advised"], **plain)
+        counts = state["passes"], state["items_seen"], State(state.get("tallies"))
+        trainer = cls(task, learner, backbone, state["setup"], state["took_y"], state["advised"], *counts)
         if "usual_weight" in state:
             trainer.program.usual_weight.absorb(state["usual_weight"])
         for name, actions, learned in state["heads"]:
@@ -199,7 +226,7 @@ class Trainer:
                 (classifier.name, classifier.actions, backbone.scorer(classifier.name, learned))
                 for classifier, learned in pairs
             ]
-            trainer.earlier.append(Classifiers(triples))
+            trainer.algorithm_state.policies.append(Classifiers(triples))
         return trainer
 
     def _add(self, name: Any, actions: Iterable[Any] | None, learner: Learner) -> None:
@@ -211,8 +238,8 @@ class Trainer:
             audit.check_repeats(Graph(self.program, examples, item, audited=True))
             if self.backbone.is_noisy:
                 # Its real runs cannot be compared, so the algorithm rehearses where nothing is learned.
-                rehearsal = Epoch(self.passes, Random(item), self.earlier)
-                algorithm.train(Graph(self.program, examples, item, audited=True), rehearsal)
+                rehearsal = Epoch(self.passes, Random(item), State(None, self.algorithm_state.policies))
+                algorithm.train_batch([Graph(self.program, examples, item, audited=True)], rehearsal)
 
     def _survey(self, item: int, examples: Any, items_seen: int) -> int | None:
         """The item's fingerprint, or None if it has no labels and comes before any action is known."""

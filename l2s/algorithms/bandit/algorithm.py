@@ -7,10 +7,10 @@ from typing import ClassVar, Literal
 from l2s._util.validation import require_choice, require_integer, require_number
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.algorithms.imitation import imitate
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import LEARNED
 from l2s.graph.record import Record
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 
 TEMPERATURE = 0.7  # of the scores, as odds of being worth a try
 UNIFORM_SHARE = 0.05  # of explorations, so that no action is ruled out for good
@@ -45,14 +45,14 @@ class BanditLOLS(Algorithm):
         require_number("beta", self.beta, 0, 1)
         require_integer("warmup", self.warmup, 0)
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
         return imitate(graph, LEARNED)
 
     def trust(self, items_seen: int) -> float:
         """How much the oracle still counts."""
         return min(1.0, self.warmup / (items_seen + 1)) ** 2
 
-    def chances(self, path: Path) -> dict[tuple[int, int], float]:
+    def chances(self, path: RollIn) -> dict[tuple[int, int], float]:
         """For an exploring decision, the probability of deviating to each (step, option)."""
         nodes = [path.nodes[step] for step in path.has_choice]
         if self.estimator == "ips":

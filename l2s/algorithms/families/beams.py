@@ -9,8 +9,8 @@ from l2s._util import limits
 from l2s._util.validation import require_integer, require_number
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.decoding.beam import TrainingBeam
-from l2s.decoding.decoder import Decoder, Width
-from l2s.graph.graph import Graph
+from l2s.decoding.decoder import Decoder, Width, decoder_for
+from l2s.graph import Graph
 from l2s.graph.policies import REFERENCE
 from l2s.graph.rollin import replay
 
@@ -38,7 +38,7 @@ class BeamTraining(Algorithm):
             require_number("cutoff", self.cutoff, 0, 1e6)
 
     def decoder(self, beam: Width | None) -> Decoder:
-        return Decoder(self.beam if beam is None else beam, normalised=False, cutoff=self.cutoff)
+        return decoder_for(self.beam if beam is None else beam, normalised=False, cutoff=self.cutoff)
 
     def train(self, graph: Graph, epoch: Epoch) -> TrainingBeam:
         with TrainingBeam(graph, self.beam, self.cutoff, self.margin) as beam:

@@ -8,15 +8,12 @@ from random import Random
 
 from l2s._util.validation import require_integer, require_number
 from l2s.algorithms.base import Algorithm, Epoch
+from l2s.graph import Graph, budget
 from l2s.graph.audit import check_merges
-from l2s.graph.graph import Graph
 from l2s.graph.policies import REFERENCE, Policy
 from l2s.graph.record import Record
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.graph.rollouts import roll_out
-
-UNMERGED_STEPS = 100
-"""By default, the most steps to roll out where states do not merge. Each costs a run per action."""
 
 MANY_ACTIONS, SHORTLIST = 64, 6
 """By default, a decision that has an oracle and more actions than the first rolls out only about the second."""
@@ -61,8 +58,8 @@ class Deviations(Algorithm):
     def rollout_policies(self, epoch: Epoch, count: int) -> list[Policy]:
         """A policy for each of an item's deviation points."""
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
-        path = Path(graph, self.rollin_policy(epoch), with_costs=True)
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
+        path = RollIn(graph, self.rollin_policy(epoch), with_costs=True)
         steps = path.has_choice if self.active is None else doubtful(path, self.active, epoch.random)
         policies = dict(zip(steps, self.rollout_policies(epoch, len(steps)), strict=True))
         for step in self.skipped(path, policies, epoch):
@@ -71,7 +68,7 @@ class Deviations(Algorithm):
             costs = roll_out(graph, path, policies, self.horizon, partial(self.shortlist, epoch.random))
             if graph.audited:
                 check_merges(graph, path, policies)
-            trusted = self.active is not None and (path.total == 0 or Path(graph, REFERENCE).total == 0)
+            trusted = self.active is not None and (path.total == 0 or RollIn(graph, REFERENCE).total == 0)
         if trusted:
             # One of the two is perfect on this item. Where both agree and the learner is sure, trust them.
             for step in path.has_choice:
@@ -86,20 +83,15 @@ class Deviations(Algorithm):
             return None
         return list(dict.fromkeys([*node.leaders((self.actions or SHORTLIST) - 2), random.randrange(node.size)]))
 
-    def skipped(self, path: Path, policies: dict[int, Policy], epoch: Epoch) -> list[int]:
+    def skipped(self, path: RollIn, policies: dict[int, Policy], epoch: Epoch) -> list[int]:
         """The steps to leave out."""
-        steps, limit = list(policies), self.steps or UNMERGED_STEPS
+        steps, limit = list(policies), self.steps or budget.TRAINING_POINTS
         if self.steps is None and len(steps) > limit:
-            nodes = path.nodes
-            steps = [
-                step
-                for step in steps
-                if not nodes[step].merges and (nodes[step].costs is None or policies[step] is not REFERENCE)
-            ]
+            steps = budget.dear_steps(path, policies)
         return epoch.random.sample(steps, len(steps) - limit) if len(steps) > limit else []
 
 
-def doubtful(path: Path, temperature: float, random: Random) -> list[int]:
+def doubtful(path: RollIn, temperature: float, random: Random) -> list[int]:
     """Steps drawn by the learner's uncertainty, each weighted by the inverse of its chance."""
     steps = []
     for step in path.has_choice:

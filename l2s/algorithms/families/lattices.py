@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from l2s._util.validation import require_number
 from l2s.algorithms.base import Algorithm, Epoch
-from l2s.decoding.decoder import Decoder, Width
+from l2s.decoding.decoder import Decoder, Width, decoder_for
+from l2s.graph import Graph
 from l2s.graph.build_lattice import build_lattice
-from l2s.graph.graph import Graph
 from l2s.graph.lattice import Lattice
 
 ByEdge = NDArray[np.float64]
@@ -46,7 +46,7 @@ class LatticeTraining(Algorithm):
         require_number("megabytes", self.megabytes, 0, 1e9)
 
     def decoder(self, beam: Width | None) -> Decoder:
-        return Decoder("exact" if beam is None else beam, normalised=False)
+        return decoder_for("exact" if beam is None else beam, normalised=False)
 
     def train(self, graph: Graph, epoch: Epoch) -> Summary:
         if (lattice := epoch.cache.get(graph.item)) is None:

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from l2s._util.validation import require_number
 from l2s.algorithms.base import Algorithm, Epoch
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import Sampled, Scripted
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.learners import Linear
 
 MEMORY = 1000  # items over which the losses' unit is measured
@@ -27,8 +27,11 @@ class Sampling(Algorithm):
     def __post_init__(self) -> None:
         require_number("temperature", self.temperature, 1e-3, 1e3)
 
-    def draw(self, graph: Graph, epoch: Epoch, prefix: Sequence[int] = ()) -> Path:
-        return Path(graph, Scripted(prefix, Sampled(epoch.random.getrandbits(64), self.temperature)))
+    def merge(self, before: Mapping[str, Any], shards: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
+        return before
+
+    def draw(self, graph: Graph, epoch: Epoch, prefix: Sequence[int] = ()) -> RollIn:
+        return RollIn(graph, Scripted(prefix, Sampled(epoch.random.getrandbits(64), self.temperature)))
 
 
 def unit(epoch: Epoch, name: str, values: Sequence[float]) -> float:

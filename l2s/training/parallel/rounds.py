@@ -12,9 +12,9 @@ from itertools import chain
 from random import Random
 from typing import Any, NamedTuple
 
-from l2s.algorithms.base import Algorithm, Cache
-from l2s.data.pairs import paired
-from l2s.data.streams import Numbered, Side, length, window
+from l2s.algorithms.base import Algorithm, State
+from l2s.data.streams import Numbered, length, window
+from l2s.graph.lattice_cache import LatticeCache
 from l2s.learners.interface import Learner
 from l2s.learners.linear.mixing import Changes, mixed, renumbered
 from l2s.training.feeds import Feed
@@ -41,6 +41,7 @@ class Round(NamedTuple):
     report: Report
     ends_pass: bool = False
     weights: Sequence[tuple[float, float]] = ()  # of the decisions that a survey met, as `Unit.state` has them
+    states: Sequence[dict[str, Any]] = ()  # the algorithm's, by shard
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Replica:
     seed: int
     # By the number of a lasting shard. Neither changes any result.
     prepared: dict[int, list[tuple[int, Any]]] = field(default_factory=dict)
-    caches: dict[int, tuple[str, Cache]] = field(default_factory=dict)
+    caches: dict[int, tuple[str, LatticeCache]] = field(default_factory=dict)
 
     def absorb(self, gain: Round) -> None:
         for number, (name, actions) in enumerate(gain.outline):
@@ -62,6 +63,10 @@ class Replica:
         self.trainer.program.usual_weight.absorb(gain.weights)
         self.trainer.items_seen += gain.report.items
         self.trainer.has_oracle |= gain.report.has_oracle
+        if gain.states:
+            state = self.trainer.algorithm_state
+            merged = self.algorithm.phase(self.trainer.passes).merge(state, gain.states)
+            self.trainer.algorithm_state = State(merged, state.policies)
         if gain.ends_pass:
             self.trainer.end_pass(self.algorithm)
 
@@ -75,14 +80,14 @@ class Replica:
         seed = f"{self.seed} {trainer.passes} {shard.number}"
         # A lattice holds the actions' indices, so it is good only while those stand.
         before = repr(_outline(trainer))
-        made_for, cache = self.caches.pop(shard.number, ("", Cache()))
-        cache = cache if made_for == before else Cache(is_open=shard.lasting)
+        made_for, cache = self.caches.pop(shard.number, ("", LatticeCache()))
+        cache = cache if made_for == before else LatticeCache(is_open=shard.lasting)
         report = trainer.train(self.algorithm, seed, Random(f"{seed} order").sample(items, len(items)), cache)
         if shard.lasting and repr(_outline(trainer)) == before:
             self.caches[shard.number] = before, cache
         bases = [*self.trainer.learners(), *[trainer.backbone.learner(None)] * len(trainer.learners())]
         changes = [learner.changes(base) for learner, base in zip(trainer.learners(), bases, strict=False)]
-        return Round(_outline(trainer), changes, report)
+        return Round(_outline(trainer), changes, report, states=[dict(trainer.algorithm_state)])
 
     def _items(self, shard: Shard) -> list[tuple[int, Any]]:
         items = self.prepared.get(shard.number) or list(self.trainer.prepared(pickle.loads(shard.pairs)))
@@ -99,7 +104,7 @@ class Mixed(Feed):
 
     def survey(self, trainer: Trainer) -> int:
         shared, fingerprint = self._share(trainer), 0
-        for shards, _ in self.progress.track(self._rounds(enumerate(paired(self.X, self.y))), "collecting actions"):
+        for shards, _ in self.progress.track(self._rounds(self.data.numbered()), "collecting actions"):
             outlines, weights, fingerprints = zip(*shared.map(Replica.survey, shards, self.workers), strict=True)
             shared.update(Round(list(chain(*outlines)), [], Report(), weights=list(chain(*weights))))
             fingerprint += sum(fingerprints)
@@ -110,7 +115,7 @@ class Mixed(Feed):
         before = shared.traffic
         if not trainer.passes:
             # One worker goes first on a few items, so that all measure numeric features from the same origin.
-            first = window(enumerate(paired(self.X, self.y)))
+            first = window(self.data.numbered())
             pilot = Random(int(self.seed)).sample(first, min(PILOT, len(first)))
             shared.update(_merged(shared.map(Replica.learn, [Shard(-1, pickled(pilot), False)], self.workers), False))
         for shards, is_last in self.progress.track(self._rounds(self.shuffled(trainer)), title):
@@ -132,7 +137,7 @@ class Mixed(Feed):
 
     def _rounds(self, pairs: Iterator[Numbered]) -> Iterable[tuple[list[Shard], bool]]:
         """The shards of each round, and whether it is the last."""
-        if not isinstance(self.X, Side):
+        if self.data.is_held:
             yield self._lasting, True
             return
         first, following = 0, window(pairs, self.shards / 2)
@@ -143,7 +148,7 @@ class Mixed(Feed):
 
     @cached_property
     def _lasting(self) -> list[Shard]:
-        pairs = list(enumerate(paired(self.X, self.y)))
+        pairs = list(self.data.numbered())
         Random(int(self.seed)).shuffle(pairs)
         return self._dealt(pairs, 0, lasting=True)
 
@@ -174,4 +179,5 @@ def _merged(rounds: list[Round], ends_pass: bool) -> Round:
         for (name, chooses), (known, _) in classifiers.items()
     ]
     report = reduce(Report.plus, [gain.report for gain in rounds])
-    return Round(outline, [mixed(parts) for _, parts in classifiers.values()], report, ends_pass)
+    states = [state for gain in rounds for state in gain.states]
+    return Round(outline, [mixed(parts) for _, parts in classifiers.values()], report, ends_pass, states=states)

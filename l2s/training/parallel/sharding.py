@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
 
-from l2s.algorithms.base import Cache
-from l2s.data.pairs import paired
-from l2s.data.streams import Numbered, Side, length, window
-from l2s.graph.graph import Graph
+from l2s.data.streams import Numbered, length, window
+from l2s.graph import Graph
+from l2s.graph.lattice_cache import LatticeCache
 from l2s.graph.policies import NoActions
 from l2s.graph.rollin import survey
-from l2s.training.feeds import Feed, Held, Streamed
+from l2s.training.feeds import Feed
 from l2s.training.parallel.rounds import Mixed, Replica
 from l2s.training.parallel.workers import Pool, Shared, copied, pool, warn_of_other_code
 from l2s.training.trainer import Report, Trainer
@@ -34,7 +33,7 @@ class Sharded(Feed):
     n_jobs: int
 
     def survey(self, trainer: Trainer) -> int:
-        blank, first = Replica(trainer.copy(), self.algorithm, 0), window(enumerate(paired(self.X, self.y)))
+        blank, first = Replica(trainer.copy(), self.algorithm, 0), window(self.data.numbered())
         sample = Random(0).sample(first, min(SAMPLE, len(first)))
         trial = _trial(blank, sample)
         shards = self._shards(trial.decisions / max(1, sum(length(x) for _, (x, _) in sample)))
@@ -43,8 +42,7 @@ class Sharded(Feed):
         if shards > 1 and not _agree(workers, blank, sample, trial):
             warn_of_other_code()
             shards = 1
-        alone = Streamed if isinstance(self.X, Side) else Held
-        self._feed: Feed = Mixed(*self._arguments, shards, workers) if shards > 1 else alone(*self._arguments)
+        self._feed: Feed = Mixed(*self._arguments, shards, workers) if shards > 1 else Feed(*self._arguments)
         self._stack.enter_context(self._feed.opened())
         fingerprint = self._feed.survey(trainer)
         if shards == self.n_jobs:
@@ -62,12 +60,12 @@ class Sharded(Feed):
             yield
 
     @property
-    def _arguments(self) -> tuple[Any, Any, Any, Any, Any]:
-        return self.X, self.y, self.algorithm, self.seed, self.progress
+    def _arguments(self) -> tuple[Any, Any, Any, Any]:
+        return self.data, self.algorithm, self.seed, self.progress
 
     def _shards(self, decisions_per_token: float) -> int:
         tokens = 0
-        for x in self.X:
+        for x in self.data.X:
             tokens += length(x)
             if tokens * decisions_per_token >= DECISIONS * self.n_jobs**2:
                 return self.n_jobs
@@ -91,7 +89,7 @@ def _trial(blank: Replica, sample: list[Numbered]) -> Trial:
     report = Report()
     for item in items:
         with suppress(NoActions):  # of a learner that only other items teach
-            report = report.plus(trainer.train(blank.algorithm, f"trial {item[0]}", [item], Cache()))
+            report = report.plus(trainer.train(blank.algorithm, f"trial {item[0]}", [item], LatticeCache()))
     is_numeric = any("scales" in each.state(True)["weights"]["rows"] for each in trainer.learners())
     return Trial(fingerprint, report.decisions, report.loss, is_numeric)
 

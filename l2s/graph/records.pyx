@@ -14,15 +14,16 @@ from libc.string cimport memset
 from l2s._util.csrc cimport fold, to_key
 from l2s.features.checksum cimport checksum
 from l2s.features.example cimport Example
-from l2s._util.memory cimport resized
+from l2s._util.memory cimport grown, resized
 from l2s.graph.record cimport UNREAD
+from l2s.learners.classifiers cimport Classifier
+from l2s.learners.interface cimport Learner
 from l2s.search.search cimport EVERYTHING, NOTHING, NUMBERS
 
 from l2s.errors import BrokenPromise, L2SError, Unrepeatable
 
 
-@cython.final
-cdef class Graph:
+cdef class Records:
     """What is known so far of the decisions that `program` makes on `examples`."""
 
     def __cinit__(self, Program program not None, examples, Py_ssize_t item=0, bint audited=False):
@@ -34,6 +35,33 @@ cdef class Graph:
 
     def __dealloc__(self):
         PyMem_Free(self.edges)
+
+    @property
+    def origin(self):
+        """The record before the first decision. Its only option is 0."""
+        return self.nodes[0]
+
+    def edge(self, Record node not None, Py_ssize_t option):
+        """Where an option leads (None for the end) and the loss on the way (NaN if unread); None if that is unknown."""
+        if not 0 <= option < node.size:
+            raise IndexError(option)
+        cdef Py_ssize_t target = self.target(node, option), edge = node.edge(option)
+        if target == UNKNOWN:
+            return None
+        return None if target == END else self.nodes[target], self.edges[edge].loss if edge >= 0 else NAN
+
+    @cython.final
+    cdef int refresh(self) except -1:
+        """Drop the scores that the records hold, if a learner has learned since the last call."""
+        cdef Py_ssize_t lessons = 0
+        for classifier in self.program.classifiers.members:
+            if isinstance((<Classifier>classifier).scorer, Learner):
+                lessons += (<Learner>(<Classifier>classifier).scorer).lessons
+        if lessons != self.lessons:
+            self.lessons = lessons
+            for node in self.nodes:
+                (<Record>node).scored = False
+        return 0
 
     cdef inline uint64_t key_of(self, Search search) except? 0:
         """The key that the call being served merges on, or 0."""
@@ -53,6 +81,7 @@ cdef class Graph:
                 raise L2SError(f"`state` is {search.state!r:.60}; it must be hashable, like a tuple") from None
         return to_key(key)
 
+    @cython.final
     cdef Record add_node(self, Search search, uint64_t key):
         cdef Record node = Record.__new__(Record)
         node.reset(search)
@@ -64,6 +93,7 @@ cdef class Graph:
             node.successor_prefix = search.successor_prefix()
         return node
 
+    @cython.final
     cdef Py_ssize_t target(self, Record node, Py_ssize_t option) noexcept:
         """Where an option leads: a node's number, END or UNKNOWN.
 
@@ -73,12 +103,14 @@ cdef class Graph:
             return self.edges[node.edge(option)].target
         return UNKNOWN if self.audited else self.inferred_target(node, option)
 
+    @cython.final
     cdef Py_ssize_t inferred_target(self, Record node, Py_ssize_t option) noexcept:
         """Under `markov` a run along one edge tells where all edges with the same last actions lead."""
         if self.inferred is None or node.number <= 0:
             return UNKNOWN
         return max(0, self.inferred.get(successor_key(node, option, self.program.history))) - 2
 
+    @cython.final
     cdef int infer_edges(self, Record node, Py_ssize_t option, Py_ssize_t target) except -1:
         """Let `target` answer for the edges like this one, which has just been taken."""
         if not self.infers or node.number <= 0:
@@ -87,9 +119,9 @@ cdef class Graph:
             self.inferred = IntMap.__new__(IntMap, 127)
         return self.inferred.put(successor_key(node, option, self.program.history), target + 2)
 
+    @cython.final
     cdef int add_edge(self, Record node, Py_ssize_t option, Edge edge) except -1:
-        if self.n_edges == 0 or (self.n_edges >= 32 and self.n_edges & (self.n_edges - 1) == 0):
-            self.edges = <Edge*>resized(self.edges, max(32, 2 * self.n_edges) * sizeof(Edge))
+        self.edges = <Edge*>grown(self.edges, &self.room, self.n_edges + 1, sizeof(Edge))
         if node.first_option < 0:
             node.first_option, node.first_edge = option, self.n_edges
         else:
@@ -115,16 +147,26 @@ cdef inline uint64_t successor_key(Record node, Py_ssize_t option, Py_ssize_t hi
 cdef class Walker(Guide):
     """A guide that follows its run through a graph and fills in what is missing. Subclasses `choose`."""
 
-    def __cinit__(self, Graph graph not None, *args, **kwargs):
+    def __cinit__(self, Records graph not None, *args, **kwargs):
         self.graph, self.spare = graph, Record.__new__(Record)
-        self.reads_oracle = self.reads_loss = self.recording = True
+        self.reads_oracle = self.reads_loss = True
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
         raise NotImplementedError
 
+    cdef bint keeps(self, Search search, uint64_t key) noexcept:
+        """Whether to record a new node at the call being served. `key` is 0 if no other run can merge into it."""
+        return True
+
+    cdef Py_ssize_t known_size(self) noexcept:
+        if self.edge < 0 or self.graph.audited or self.graph.edges[self.edge].target == END:
+            return 0
+        cdef Record node = <Record>self.graph.nodes[self.graph.edges[self.edge].target]
+        return node.size if node.options is None else 0
+
     cdef object run(self):
         """Execute the function once, and return what it returns."""
-        cdef Graph graph = self.graph
+        cdef Records graph = self.graph
         PyErr_CheckSignals()  # a compiled task would never notice Ctrl-C
         graph.executions += 1
         self.node, self.option = <Record>graph.nodes[0], 0
@@ -136,18 +178,19 @@ cdef class Walker(Guide):
         self.node, self.option = node, self.choose(search, node)
         self.edge = node.edge(self.option)
         if self.reads_loss:
-            search.tally = EVERYTHING if self.edge < 0 or self.graph.audited else NUMBERS
+            known = self.edge >= 0 and not isnan(self.graph.edges[self.edge].loss)
+            search.reading = NUMBERS if known and not self.graph.audited else EVERYTHING
         return self.option
 
     cdef object once(self, Search search, function):
-        cdef Graph graph = self.graph
+        cdef Records graph = self.graph
         if graph.computed is None:
             graph.computed = {}
         key = fold(fold(search.path, search.step), search.onces)
         if key in graph.computed:
             return graph.computed[key]
         value = function()
-        if self.recording or search.step == 0:  # no other run comes to where a roll-out has strayed
+        if search.step == 0 or self.keeps(search, 0):  # no other run comes to where a roll-out has strayed
             graph.computed[key] = value
         return value
 
@@ -158,7 +201,7 @@ cdef class Walker(Guide):
 
 cdef inline Record arrive(Walker walker, Search search):
     """The node of the call being served."""
-    cdef Graph graph = walker.graph
+    cdef Records graph = walker.graph
     cdef uint64_t key = graph.key_of(search)
     cdef Py_ssize_t number
     cdef Record node
@@ -174,7 +217,7 @@ cdef inline Record arrive(Walker walker, Search search):
         if node.key != key or node.classifier is not search.classifier:
             raise mismatch(search, node.path, "the learner or the state changed")
         compare(walker, search, node)
-    elif walker.recording or (key and search.step >= walker.merging_from):
+    elif walker.keeps(search, key):
         node = graph.add_node(search, key)
     else:
         walker.loss = search.declared
