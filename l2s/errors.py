@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+__all__ = ["FormatError", "L2SError", "ModelFileError", "NotFittedError", "TaskError", "located"]
+
 
 class L2SError(ValueError):
     """A mistake in a task, its data or a file. The message says where it is and how to mend it."""

@@ -12,6 +12,8 @@ from l2s.data.pairs import paired, require_items
 from l2s.errors import L2SError
 from l2s.structures.spans import spans
 
+__all__ = ["Tally", "attachment_scores", "span_scores", "tag_scores"]
+
 
 class Tally:
     """How often each label was gold, predicted, and both. The scores below add to one, item by item."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import Any, NamedTuple, overload
+from typing import Any, Literal, NamedTuple, get_args, overload
 
 from l2s._util import limits
 from l2s._util.validation import require_choice, require_integer
@@ -16,10 +16,22 @@ from l2s.decoding.spelling import Spelling
 from l2s.errors import L2SError, located
 from l2s.features import Templates
 from l2s.learners.actions import in_order, plain
-from l2s.search.search import Search
+from l2s.search import Search
+
+__all__ = ["Description", "Setup", "Spelling", "Task", "task"]
 
 Function = Callable[[Search, Any], Any]
 Metric = Callable[[Any, Any], Any]
+Output = Literal["tags", "spans", "tree", "relations", "labels", "classes"]
+
+# The modules under which stored pickles name the bundled tasks.
+_MOVED = {
+    "l2s.tasks.tagging": "l2s.tasks.pos",
+    "l2s.tasks.entities": "l2s.tasks.ner",
+    "l2s.tasks.parsing": "l2s.tasks.parse.task",
+    "l2s.tasks.relation_extraction": "l2s.tasks.relations.task",
+    "l2s.tasks.labelling": "l2s.tasks.sequence",
+}
 
 
 class Setup(NamedTuple):
@@ -30,9 +42,42 @@ class Setup(NamedTuple):
     y: Sequence[Any] | None
 
 
+@dataclass(frozen=True)
+class Description:
+    """What the command line, spaCy and `load` need to know of a task. Put it between `@l2s.task` and the function.
+
+    It belongs to the function: a copy of a task with other settings keeps it, and one with another function does not.
+    """
+
+    output: Output | None = None
+    """The kind of output. docs/tasks.md gives the form of each, and of its items."""
+
+    submodels: Callable[[Any], Mapping[str, Any]] | None = None
+    """`submodels(setup)` returns the models within the setup, by name. The "tagger" adds tags to a tree's words."""
+
+    reads_tags: Callable[[Any], bool] | None = None
+    """`reads_tags(setup)` says whether a parser's tokens are (word, tag, fine tag)."""
+
+    is_sound: Callable[[Any], bool] | None = None
+    """`is_sound(setup)` says whether a bundled task can run on a setup from a file. It may raise if not."""
+
+    for_features: "Task | None" = None
+    """The task that `l2s train` takes in place of this bundled one, for a file of ready-made features."""
+
+    def __post_init__(self) -> None:
+        if self.output is not None:
+            require_choice("output", self.output, get_args(Output))
+
+    def __call__(self, function: Function) -> Function:
+        if isinstance(function, Task):
+            raise L2SError("a description belongs to the function, so put it below @l2s.task")
+        vars(function)["_l2s_description"] = self
+        return function
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Task:
-    """A function `run(search, examples)` and its description. Make one with `@l2s.task`."""
+    """A function `run(search, examples)` and its settings. Make one with `@l2s.task`."""
 
     function: Function
 
@@ -104,7 +149,7 @@ class Task:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from l2s import pickling  # not at the top, since cloudpickle is slow to import
+        from l2s._util import pickling  # not at the top, since cloudpickle is slow to import
 
         if pickling.importable(self.function) is self:
             return _named, (self.function.__module__, self.function.__qualname__)
@@ -112,7 +157,12 @@ class Task:
 
     @property
     def name(self) -> str:
+        """For a bundled task, also its key in model files and on the command line."""
         return getattr(self.function, "__name__", type(self.function).__name__)
+
+    @property
+    def description(self) -> Description:
+        return getattr(self.function, "_l2s_description", None) or Description()
 
     @property
     def bundled(self) -> bool:
@@ -186,4 +236,4 @@ def _listed(actions: Iterable[Any]) -> list[Any]:
 
 def _named(module: str, qualified_name: str) -> Any:
     """Pickles of tasks call this function by name."""
-    return attrgetter(qualified_name)(importlib.import_module(module))
+    return attrgetter(qualified_name)(importlib.import_module(_MOVED.get(module, module)))

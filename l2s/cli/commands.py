@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,8 +13,7 @@ import l2s
 from l2s.algorithms import ALGORITHMS, as_algorithm
 from l2s.cli import corpus, demo, failures, paths, report, tasks
 from l2s.cli.routes import FORMATS, Router, task_for
-from l2s.data.pairs import paired
-from l2s.data.streams import derived
+from l2s.data import derived, paired
 from l2s.debugging import picture, table
 from l2s.decoding.decoder import Width, require_width
 from l2s.formats.adapters import as_tags
@@ -63,7 +63,7 @@ def show_demo() -> None:
         print(line, flush=True)
 
 
-@commands.command()
+@commands.command(help=f"Train TASK on the file TRAIN. TASK is {', '.join(l2s.tasks.BUNDLED)} or FILE.py:FUNCTION.")
 @click.argument("task")
 @click.argument("train_path", metavar="TRAIN")
 @click.option("--dev", metavar="DEV", help="Score this file after each epoch, and keep the best epoch.")
@@ -91,7 +91,6 @@ def train(
     encoding: str | None,
     **options: Any,
 ) -> None:
-    """Train TASK on the file TRAIN. TASK is pos, ner, parse, relations, sequence, classify or FILE.py:FUNCTION."""
     read = [train_path, dev, tasks.file_of(task), *paths.encoder_files(options["encoder"])]
     if checkpoint == "-" or (output == "-" and os.isatty(1)):
         raise l2s.L2SError("a checkpoint needs a file, and a model a file or a pipe; give a name in place of -")
@@ -101,7 +100,8 @@ def train(
     chosen = task_for(tasks.named(task), train_path, options["format"])
     model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam, encoder=options["encoder"])
     adapter = Router(model.task, Layout(), given(options)).for_training(source := Source(train_path, encoding))
-    if tasks.is_own(model.task) and model.task.prepare is None and not adapter.ready_made:
+    is_own = model.task.description.output is None  # so it must be a tagger
+    if is_own and model.task.prepare is None and not adapter.ready_made:
         raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
     X, y, first = corpus.labelled(adapter, source, encoding)
     adapter.review_training(first, y)
@@ -115,7 +115,7 @@ def train(
     items, labels = adapter.for_training(X, y)
     takes_labels = model.task.prepare or model.task.setup  # otherwise the examples carry them
     model.fit(items, labels if takes_labels else None, held_out, checkpoint=checkpoint)
-    if tasks.is_own(model.task):
+    if is_own:
         _own_tags(model, next(iter(X)))
     model.save("/dev/stdout" if output == "-" else output)
 
@@ -155,10 +155,10 @@ def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encodi
     model, router = _load(model_path, task, options.pop("beam"), options)
     adapter = router.for_scoring(source := Source(gold, encoding))
     X, y, first = corpus.labelled(adapter, source, encoding)
-    if model.task is l2s.tasks.pos:
+    if model.task.bundled and model.task.description.output == "tags":  # its actions are its tags
         adapter.require_known(first, y)
     scores = model.evaluate(X, y)
-    if tasks.is_own(model.task):
+    if model.task.description.output is None:
         tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))
         scores = l2s.metrics.tag_scores(*tagged) | scores
     with writing("-") as stream:
@@ -208,7 +208,9 @@ def _load(path: str, task: str | None, beam: Width | None, options: dict[str, An
     if beam is not None:
         require_width(beam)
         model.beam = beam
-    layout = Layout.of(model)
+    layout = Layout.of(model.notes)
+    if reads_tags := model.task.description.reads_tags:
+        layout = replace(layout, gold_tags=reads_tags(model.setup))
     if options["gold_tags"] and not layout.gold_tags:
         raise l2s.L2SError(f"--gold-tags does not apply: {path} is not a parser that was trained with it")
     return model, Router(model.task, layout, given(options), map(str, model.actions()))

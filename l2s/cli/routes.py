@@ -6,10 +6,8 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from l2s import tasks
 from l2s.cli import contents
 from l2s.cli.survey import Survey
-from l2s.cli.tasks import is_own
 from l2s.errors import L2SError
 from l2s.features import Templates
 from l2s.formats import adapters
@@ -17,7 +15,8 @@ from l2s.formats.adapters import Adapter
 from l2s.formats.adapters import vw as vw_adapters
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source, StrPath, display_name
-from l2s.task import Task
+from l2s.task import Output, Task
+from l2s.tasks import BUNDLED
 
 Routes = Mapping[str, type[Adapter]]
 
@@ -26,28 +25,28 @@ SUFFIXES = {".corp": "conll04", ".json": "conll04", ".vw": "vw"}
 SUFFIXES |= dict.fromkeys([".conllu", ".conllup", ".cupt"], "conllu")
 SUFFIXES |= dict.fromkeys([".conll", ".tsv", ".iob", ".iob2", ".bio", ".txt"], "columns")
 
-# The first of a task's formats is its default.
-BUNDLED: dict[str, Routes] = {
-    "pos": {"conllu": adapters.ConlluTags, "columns": adapters.ColumnTags, "text": adapters.TextTags},
-    "ner": {"columns": adapters.ColumnEntities, "conllu": adapters.ConlluEntities, "text": adapters.TextColumns},
-    "parse": {"conllu": adapters.Trees, "text": adapters.TextTrees},
+# By kind of output. The first of a kind's formats is its default.
+ROUTES: dict[Output | None, Routes] = {
+    "tags": {"conllu": adapters.ConlluTags, "columns": adapters.ColumnTags, "text": adapters.TextTags},
+    "spans": {"columns": adapters.ColumnEntities, "conllu": adapters.ConlluEntities, "text": adapters.TextColumns},
+    "tree": {"conllu": adapters.Trees, "text": adapters.TextTrees},
     "relations": {"conll04": adapters.Relations},
-    "sequence": {"vw": vw_adapters.Sequences},
-    "classify": {"vw": vw_adapters.Lines},
+    "labels": {"vw": vw_adapters.Sequences},
+    "classes": {"vw": vw_adapters.Lines},
+    None: {
+        "columns": adapters.ColumnTags,
+        "conllu": adapters.ConlluTags,
+        "text": adapters.TextColumns,
+        "vw": vw_adapters.OwnSequences,
+    },
 }
 GOLD_TAGS: Routes = {"conllu": adapters.TaggedTrees}
-OWN: Routes = {
-    "columns": adapters.ColumnTags,
-    "conllu": adapters.ConlluTags,
-    "text": adapters.TextColumns,
-    "vw": vw_adapters.OwnSequences,
-}
 
 
 def task_for(task: Task, path: str, format: str | None) -> Task:
-    """The task to train on a file. Ready-made features leave a tagger nothing to do but what `sequence` does."""
+    """The task to train on a file. One that reads words may name another for ready-made features."""
     is_vw = (format or SUFFIXES.get(_suffix(path))) == "vw"
-    return tasks.sequence if is_vw and task in (tasks.pos, tasks.ner) else task
+    return (task.description.for_features or task) if is_vw and task in BUNDLED.values() else task
 
 
 class Router:
@@ -58,10 +57,10 @@ class Router:
 
     def __init__(self, task: Task, remembered: Layout, given: dict[str, Any], known: Iterable[str] = ()) -> None:
         self._layout, self._given, self._name = replace(remembered, **given), given, task.name
-        self._routes, self._known = OWN if is_own(task) else BUNDLED[task.name], frozenset(known)
-        self._needs_words = is_own(task) and isinstance(task.prepare, Templates)
-        if self._layout.gold_tags and self._routes is BUNDLED["parse"]:
-            self._routes, self._name = GOLD_TAGS, "parse with --gold-tags"
+        self._routes, self._known = ROUTES[task.description.output], frozenset(known)
+        self._needs_words = isinstance(task.prepare, Templates)
+        if self._layout.gold_tags and task.description.output == "tree":
+            self._routes, self._name = GOLD_TAGS, f"{task.name} with --gold-tags"
 
     def for_training(self, source: Source) -> Adapter:
         return self._adapter(source, self._labelled_format(source), Survey.for_training)

@@ -16,11 +16,6 @@ from l2s.tasks import BUNDLED
 _MODULE = "__l2s_task__"  # the file's own name might hide a library
 
 
-def is_own(task: Task) -> bool:
-    """Whether a task's items and outputs are the user's own, and not those of one of the command line's tasks."""
-    return task.name not in BUNDLED or BUNDLED[task.name].function is not task.function
-
-
 def named(name: str) -> Task:
     """A bundled task, or the one at FILE.py:FUNCTION."""
     if name in BUNDLED:

@@ -1,7 +1,8 @@
 """Features: examples, and templates that make them from words."""
 
-from l2s.features.example import Example
+from l2s.features.example import Example, examples_of
 from l2s.features.templates import Templates, Tokens
+from l2s.features.vectors import Encoded, like, vectors_of
 
 words = Templates(
     *("word", "lower", "shape", "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4"),
@@ -10,4 +11,4 @@ words = Templates(
 )
 """Ready-made features for tagging words, in any language."""
 
-__all__ = ["Example", "Templates", "Tokens", "words"]
+__all__ = ["Encoded", "Example", "Templates", "Tokens", "examples_of", "like", "vectors_of", "words"]

@@ -11,8 +11,9 @@ from l2s.errors import FormatError
 from l2s.features import Example
 from l2s.formats import streams, vw_lines
 from l2s.formats.streams import StrPath
-from l2s.formats.vw_labels import FirstWords, Head, Heads, Label
+from l2s.formats.vw_labels import FirstWords, LabelField, LabelFields
 from l2s.formats.vw_names import Names
+from l2s.structures.labels import Label
 
 __all__ = ["LONGEST", "Label", "Sentence", "read", "write"]
 
@@ -27,17 +28,17 @@ _FIRST_LINES = 1000  # whose labels show what kind the file has
 class Sentence:
     """Consecutive lines, and the empty ones after them. Its features are hashed only when they are asked for."""
 
-    __slots__ = ("_heads", "_line", "_separator", "_source", "_values", "words")
+    __slots__ = ("_fields", "_line", "_separator", "_source", "_values", "words")
 
-    def __init__(self, lines: list[str], heads: list[Head], separator: str, source: str, line: int) -> None:
+    def __init__(self, lines: list[str], fields: list[LabelField], separator: str, source: str, line: int) -> None:
         self.words = lines
         """The lines as they were read, which take the place of other formats' words."""
-        self._heads, self._separator, self._source, self._line = heads, separator, source, line
+        self._fields, self._separator, self._source, self._line = fields, separator, source, line
         self._values: Sequence[str] | None = None
 
     def labels(self) -> list[Label]:
         """Each line's label, as it was read."""
-        return [head.label for head in self._heads]
+        return [field.label for field in self._fields]
 
     def examples(self, labels: Iterable[Any] | None = None, named: bool = False) -> list[Example]:
         """An `Example` for each line, with its `Label` or one of `labels`. If `named`, traces name its features."""
@@ -62,7 +63,7 @@ class Sentence:
     def __str__(self) -> str:
         if self._values is None:
             return "".join(self.words) + self._separator
-        return vw_lines.relabelled(self.words, self._heads, self._values) + self._separator
+        return vw_lines.relabelled(self.words, self._fields, self._values) + self._separator
 
     def __repr__(self) -> str:
         return f"<Sentence at {self.where()}: {len(self.words)} lines>"
@@ -89,14 +90,14 @@ def read(
         require_integer("size", size, 1)
     source, rest, line = streams.display_name(path), streams.lines(path, encoding), 1
     first = list(islice(rest, _FIRST_LINES))
-    known = Heads(
-        Names(vw_lines.heads([each for each in first if "|" in each], FirstWords(), source, 1), classes), costs
+    known = LabelFields(
+        Names(vw_lines.label_fields([each for each in first if "|" in each], FirstWords(), source, 1), classes), costs
     )
     for lines, blank in vw_lines.runs(chain(first, rest), size or LONGEST + 1):
-        heads = vw_lines.heads(lines, known, source, line)
+        fields = vw_lines.label_fields(lines, known, source, line)
         if size is None and len(lines) > LONGEST:
             raise FormatError(f"{source}:{line}: over {LONGEST:,} lines follow with no empty line; {UNBROKEN_CURE}")
-        yield Sentence(lines, heads, "".join(blank), source, line)
+        yield Sentence(lines, fields, "".join(blank), source, line)
         line += len(lines) + len(blank)
 
 

@@ -1,33 +1,20 @@
 """What stands before the tag and the first bar in a line of Vowpal Wabbit's text format."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from l2s._util import limits
 from l2s.errors import FormatError
 from l2s.formats.vw_names import INTEGER, NUMBER, Names, has_cost
+from l2s.structures.labels import Label
 
 _REMEMBERED = 4096
 _WORD = re.compile(r"[^ \t\v\f]+")
 _SKIPPED = re.compile(r"[^\t]*\t(?= *[^ \t][^\t]*\Z)")  # VW ignores a first column that a tab sets off
 
 
-class Label(NamedTuple):
-    """All that a line says about its decision. Lines that say the same mostly share one."""
-
-    best: Any = None  # the right label, or the first of the cheapest; None if the line has no answer
-    weight: float = 1.0
-    costs: Mapping[Any, float] | None = None
-    allowed: tuple[Any, ...] | None = None  # None allows every label
-
-    def cost(self, action: Any) -> float:
-        """What an allowed action costs, before the weight."""
-        return float(action != self.best) if self.costs is None else self.costs[action]
-
-
-class Head(NamedTuple):
+class LabelField(NamedTuple):
     """A label, and how to put a prediction in its place."""
 
     label: Label
@@ -37,15 +24,15 @@ class Head(NamedTuple):
 
 
 class FirstWords(dict[str, str]):
-    """The first word of each head, or "" if it has none."""
+    """The first word of each label field, or "" if it has none."""
 
     def __missing__(self, text: str) -> str:
         self[text] = word = "".join(_words(text)[1][:1])
         return word
 
 
-class Heads(dict[str, Head]):
-    """The heads of one file by their text, parsed on demand and remembered in bounded memory.
+class LabelFields(dict[str, LabelField]):
+    """The label fields of one file by their text, parsed on demand and remembered in bounded memory.
 
     `1 2` is a label and its weight, but among cost-sensitive lines it lists two labels. VW is told which by an
     option. Here `costs` says so, and a line with costs sets it.
@@ -57,18 +44,18 @@ class Heads(dict[str, Head]):
         self._based = False  # a line has had a label, a weight and a base
         self._guessed = ""  # the first text that could be read either way, and was read as a weight
 
-    def __missing__(self, text: str) -> Head:
+    def __missing__(self, text: str) -> LabelField:
         start, words = _words(text)
         if not words:
-            head = Head(Label(), "", text or " ", len(text))
+            field = LabelField(Label(), "", text or " ", len(text))
         else:
             label, first = self._label(words), text.index(words[0], start)
             end = first + len(words[0]) if label.allowed is None else len(text.rstrip(" \t\v\f"))
-            head = Head(label, text[:first], text[end:], len(text))
+            field = LabelField(label, text[:first], text[end:], len(text))
         if len(self) >= _REMEMBERED:
             self.clear()
-        self[text] = head
-        return head
+        self[text] = field
+        return field
 
     def _label(self, words: list[str]) -> Label:
         marked = [word for word in words if ":" in word and word not in self._names.known]

@@ -34,7 +34,7 @@ def runs(lines, Py_ssize_t most):
         yield full, blank
 
 
-def heads(list lines not None, known, str source, Py_ssize_t number):
+def label_fields(list lines not None, known, str source, Py_ssize_t number):
     """For each line, what `known` makes of the text before its tag. The first line is `number` of `source`."""
     cdef list found = []
     cdef str line
@@ -75,12 +75,12 @@ def examples(list lines not None, list labels not None, bint named, str source, 
     return found
 
 
-def relabelled(list lines not None, list heads not None, values):
+def relabelled(list lines not None, list fields not None, values):
     """The text of the lines, with each value in place of a label."""
     cdef list parts = []
     cdef str line
-    for line, head, value in zip(lines, heads, values):
-        before, after, length = head[1], head[2], head[3]
+    for line, field, value in zip(lines, fields, values):
+        before, after, length = field[1], field[2], field[3]
         if before:
             parts.append(before)
         parts.append(value)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from l2s import setups, tasks
 from l2s.encoders.encoding import Encoder, as_encoder
 from l2s.errors import ModelFileError
 from l2s.formats import model_file as modelfile
@@ -13,9 +12,7 @@ from l2s.learners.backbone import Settings
 from l2s.model import Model
 from l2s.model.referents import referents
 from l2s.task import Task, require_task
-from l2s.tasks.pos import tagger
-
-STOCK = tasks.BUNDLED | {tagger.name: tagger}
+from l2s.tasks import stock
 
 
 def load(
@@ -40,10 +37,11 @@ def _restore(task: Task | None, state: dict[str, Any], **given: Any) -> Model:
     if "checkpoint" in state:
         raise ModelFileError("is a checkpoint, and not a model; run the same training again to finish it")
     saved = state["task"]
-    if task is None and (state["origin"], saved["templates"]) == ("pos", None) and saved["history"] != 2:
-        saved["name"] = state["origin"] = tagger.name  # `SequenceTagger`, as format 2 saved it
-    if task is None and (task := STOCK.get(state["origin"])) and task.history != saved["history"]:
-        task = replace(task, history=saved["history"])
+    if task is None and (task := stock(state["origin"], saved)):
+        if state["origin"] != task.name:  # the task has been renamed
+            saved["name"] = state["origin"] = task.name
+        if task.history != saved["history"]:
+            task = replace(task, history=saved["history"])
     if task is None:
         raise ModelFileError(
             f"is a model of the task {saved['name']!r}, which does not come with l2s, or not in that form; "
@@ -53,14 +51,15 @@ def _restore(task: Task | None, state: dict[str, Any], **given: Any) -> Model:
         if repr(value) != repr(saved[key]):
             raise ModelFileError(f"is a model of another task: its {key} is {saved[key]!r:.80}, and not {value!r:.80}")
     model = Model.restore(task, state, **given)
-    if task.bundled and state["trainer"] is not None and not setups.is_sound(model):
+    is_sound = task.description.is_sound
+    if task.bundled and is_sound and state["trainer"] is not None and not is_sound(model.setup):
         raise ModelFileError(f"was not written by l2s: its setup does not suit the task {task.name!r}")
     return model
 
 
 def _restore_inner(outer: Task | None, state: dict[str, Any]) -> Model:
     """A model that `setup` made. Its task comes with l2s, or is one that the outer task refers to."""
-    if state["origin"] in STOCK or outer is None:
+    if outer is None or stock(state["origin"], state["task"]):
         return _restore(None, state)
     name = state["task"]["name"]
     refusal = ModelFileError(

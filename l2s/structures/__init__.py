@@ -1,1 +1,1 @@
-"""The kinds of output that tasks share: entity spans and dependency trees."""
+"""The kinds of output that tasks share: entity spans, dependency trees and labels with costs."""

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from l2s.errors import L2SError
 
+__all__ = ["SCHEMES", "Span", "elected", "is_tag", "respelled", "spans", "tags_of", "votes_for_schemes"]
+
 Span = tuple[int, int, str]
 """An entity's first token, the token after its last, and its type, which is "" for untyped tags."""
 

@@ -6,6 +6,11 @@ A tree with crossing arcs is lifted to one without (pseudo-projective parsing: N
 from collections.abc import Sequence
 from numbers import Integral
 
+__all__ = ["BLANK", "children_of", "descendants", "fault", "is_projective", "lifted"]
+
+BLANK = "_"
+"""Stands for a tag that a word lacks."""
+
 
 def fault(heads: Sequence[int]) -> tuple[int, str] | None:
     """The index of a word that keeps the heads from being one tree with one root, and what is wrong."""

@@ -1,11 +1,21 @@
 """The tasks that come with l2s. They are written in the public DSL, and are meant to be copied."""
 
+from typing import Any
+
+from l2s.task import Task
 from l2s.tasks.ner import ner
 from l2s.tasks.parse.task import parse
-from l2s.tasks.pos import pos
+from l2s.tasks.pos import pos, tagger
 from l2s.tasks.relations.task import relations
 from l2s.tasks.sequence import classify, sequence
 
 BUNDLED = {each.name: each for each in (pos, ner, parse, relations, sequence, classify)}
 
 __all__ = ["BUNDLED", "classify", "ner", "parse", "pos", "relations", "sequence"]
+
+
+def stock(origin: str | None, signature: dict[str, Any]) -> Task | None:
+    """The task that a model file names, if it comes with l2s."""
+    if (origin, signature["templates"]) == (pos.name, None) and signature["history"] != 2:
+        return tagger  # `SequenceTagger`, as format 2 saved it
+    return tagger if origin == tagger.name else BUNDLED.get(origin or "")

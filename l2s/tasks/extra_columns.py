@@ -65,3 +65,8 @@ def keep_columns(columns: int | None, X: Iterable[Any], y: object = None) -> int
             "leave the others out, or `fit` it again"
         )
     return columns
+
+
+def is_count(columns: Any) -> bool:
+    """Whether this could be a number of extra columns. Older files have None."""
+    return columns is None or (type(columns) is int and 0 <= columns <= MOST_COLUMNS)

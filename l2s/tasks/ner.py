@@ -12,22 +12,20 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
-from l2s import features
 from l2s.algorithms import CRF, AggreVaTe
-from l2s.data.pairs import paired
-from l2s.data.streams import unzipped, window
-from l2s.decoding.spelling import Spelling
+from l2s.data import paired, unzipped, window
 from l2s.errors import L2SError, located
-from l2s.features import Example
+from l2s.features import Example, words
 from l2s.learners import Linear
 from l2s.metrics import span_scores
 from l2s.model import Model
-from l2s.search.search import Search
-from l2s.structures.spans import elected, respelled, spans, tags_of, votes_for_schemes
-from l2s.task import task
-from l2s.tasks.extra_columns import WithColumns, count_columns, keep_columns
+from l2s.search import Search
+from l2s.structures.spans import SCHEMES, elected, is_tag, respelled, spans, tags_of, votes_for_schemes
+from l2s.task import Description, Spelling, task
+from l2s.tasks.extra_columns import WithColumns, count_columns, is_count, keep_columns
+from l2s.tasks.sequence import sequence
 
-TEMPLATES = features.words.extend(
+TEMPLATES = words.extend(
     *("suffix5", "prefix4", "case[-1]", "case", "case[1]", "case[2]"),
     *("case[-2]+case[-1]+case", "case[-1]+case+case[1]", "case+case[1]+case[2]+case[3]"),
     *("lower[-2]+lower[-1]", "lower[1]+lower[2]", "lower[-1]+lower[1]", "case[-1]+lower", "lower+case[1]"),
@@ -105,6 +103,19 @@ def spelling(setup: dict[str, Any]) -> Spelling | None:
     return None if scheme == "IOB2" else Spelling(partial(respelled, scheme), "before" if scheme == "IOB1" else "after")
 
 
+def is_sound(setup: Any) -> bool:
+    follows = setup["follows"]
+    return (
+        setup["scheme"] in SCHEMES
+        and type(setup["false_alarm"]) is float
+        and is_count(setup.get("columns"))
+        and type(follows) is dict
+        and "O" in follows
+        and all(map(is_tag, follows))
+        and all(type(tags) in (tuple, list) and set(tags) <= follows.keys() for tags in follows.values())
+    )
+
+
 @task(
     prepare=prepare,
     setup=learn_scheme,
@@ -119,6 +130,7 @@ def spelling(setup: dict[str, Any]) -> Spelling | None:
         "beam": {"algorithm": CRF(), "epochs": 8, "learner": Linear(rate=0.5)},
     },
 )
+@Description("spans", is_sound=is_sound, for_features=sequence)
 def ner(search: Search, examples: list[Example]) -> list[str]:
     """Tag each word from left to right, with only the tags that may follow the last."""
     follows, scheme, predict = search.setup["follows"], search.setup["scheme"], search.predict

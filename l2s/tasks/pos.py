@@ -3,15 +3,14 @@
 
 from typing import Any
 
-from l2s import features
-from l2s.features import Example
-from l2s.features.example import examples_of
+from l2s.features import Example, examples_of, words
 from l2s.metrics import tag_scores
-from l2s.search.search import Search
-from l2s.task import task
-from l2s.tasks.extra_columns import WithColumns, count_columns, keep_columns
+from l2s.search import Search
+from l2s.task import Description, task
+from l2s.tasks.extra_columns import WithColumns, count_columns, is_count, keep_columns
+from l2s.tasks.sequence import sequence
 
-TEMPLATES = features.words.extend(
+TEMPLATES = words.extend(
     *("suffix5", "prefix4", "case", "case[-1]", "case[1]"),
     *("case[-1]+case+case[1]", "lower[-1]+lower[1]", "lower[1]+lower[2]"),
 )
@@ -27,6 +26,7 @@ prepare = WithColumns(TEMPLATES, is_recorded=True)
     metrics=tag_scores,
     defaults={"algorithm": "dagger", "epochs": 8, "beam": {"epochs": 5}},
 )
+@Description("tags", is_sound=is_count, for_features=sequence)
 def pos(search: Search, examples: list[Example]) -> list[Any]:
     """Tag each word, from left to right."""
     tags, predict = [], search.predict

@@ -3,13 +3,13 @@
 
 from typing import Any
 
-from l2s.data.pairs import paired
+from l2s.data import paired
 from l2s.errors import L2SError
 from l2s.features import Example
-from l2s.formats.vw_labels import Label
 from l2s.metrics import Tally
-from l2s.search.search import Search
-from l2s.task import task
+from l2s.search import Search
+from l2s.structures.labels import Label
+from l2s.task import Description, task
 
 
 def as_label(given: Any) -> Label:
@@ -57,12 +57,14 @@ def label_each(search: Search, examples: list[Example]) -> list[Any]:
 
 
 @task(prepare=labelled, history=2, markov=True, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
+@Description("labels")
 def sequence(search: Search, examples: list[Example]) -> list[Any]:
     """Label each example in turn, knowing the last two labels."""
     return label_each(search, examples)
 
 
 @task(prepare=labelled, history=0, markov=True, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
+@Description("classes")
 def classify(search: Search, examples: list[Example]) -> list[Any]:
     """Label each example on its own."""
     return label_each(search, examples)

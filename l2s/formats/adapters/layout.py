@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from l2s.cli.tasks import is_own
-from l2s.model import Model
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -21,12 +18,10 @@ class Layout:
     costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 
     @classmethod
-    def of(cls, model: Model) -> "Layout":
-        """A model that was saved from Python has no notes, but a parser still knows whether it reads tags."""
-        noted = {each.name: model.notes[each.name] for each in fields(cls) if each.name in model.notes}
+    def of(cls, notes: Mapping[str, Any]) -> "Layout":
+        """The inverse of `notes`. A model that was saved from Python has none."""
+        noted = {each.name: notes[each.name] for each in fields(cls) if each.name in notes}
         noted.setdefault("odd_words", noted.get("word_column", 1) != 1)  # older notes have only the column
-        if not is_own(model.task) and model.task.name == "parse":
-            noted["gold_tags"] = model.setup["reads_tags"]
         return cls(**noted)
 
     def notes(self) -> dict[str, Any]:

@@ -8,8 +8,7 @@ from itertools import compress, count
 from operator import ne
 from typing import Any
 
-from l2s.data.pairs import paired
-from l2s.data.streams import derived
+from l2s.data import derived, paired
 from l2s.errors import FormatError
 from l2s.formats import conllu, text
 from l2s.formats.accents import composed

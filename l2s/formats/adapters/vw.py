@@ -12,7 +12,7 @@ from l2s.data.streams import Pairs, derived, shuffled
 from l2s.errors import FormatError
 from l2s.features import Example
 from l2s.formats import vw
-from l2s.formats.adapters import Adapter, as_tags
+from l2s.formats.adapters.base import Adapter, as_tags
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import StrPath
 from l2s.formats.vw_names import LDF_CURE

@@ -15,7 +15,7 @@ from l2s.errors import L2SError
 from l2s.integrations.spacy.fields import UPOS, WIDTHS, Fields, is_blank
 from l2s.structures import trees
 from l2s.structures.spans import spans
-from l2s.tasks.parse.tags import BLANK
+from l2s.structures.trees import BLANK
 
 with needing("spacy"):
     from spacy.attrs import IDS  # type: ignore[import-not-found]

@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from l2s import tasks
 from l2s._util.extras import needing
 from l2s._util.forks import guard_forks
 from l2s.decoding.decoder import require_width
@@ -46,6 +45,8 @@ def make_component(
 
 class Component:
     """Sets tags, entities or the tree on a Doc. An option left as None follows from the model."""
+
+    _checks_trees = True  # unless the model is a bundled parser, whose outputs are always trees
 
     def __init__(
         self,
@@ -148,7 +149,7 @@ class Component:
             model = self._loaded()
             for _, alike in groupby(docs, lambda doc: id(doc.vocab)):
                 batch = Batch(list(alike), *self._fields)
-                batch.annotate(model.predict(batch.sentences(), self.beam), check_trees=model.task is not tasks.parse)
+                batch.annotate(model.predict(batch.sentences(), self.beam), check_trees=self._checks_trees)
 
     def _one_by_one(self, docs: list[Doc]) -> Iterator[Doc]:
         for doc in docs:
@@ -175,11 +176,12 @@ class Component:
         return model
 
     def _use(self, model: Model) -> None:
-        model._trained()
+        _ = model.setup  # which refuses an untrained model
         if self.task is not None and self.task.signature() != model.task.signature():
             raise L2SError(f'the model is of {model.task}, but "task" in the config is another, {self.task}')
         reads = fields.read_by(model) if self._reads is None else self._reads
         self._fields, self._model = (reads, self._sets or fields.set_by(model)), model
+        self._checks_trees = not (model.task.bundled and model.task.description.output == "tree")
 
     def _located(self) -> AbstractContextManager[None]:
         return located(f"component {self.name!r}")

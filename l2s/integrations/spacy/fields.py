@@ -3,12 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from l2s import tasks
 from l2s._util.extras import needing
 from l2s._util.validation import require_choice
 from l2s.errors import L2SError
 from l2s.model import Model
-from l2s.tasks.parse.tags import BLANK
+from l2s.structures.trees import BLANK
 
 with needing("spacy"):
     from spacy.parts_of_speech import IDS as UNIVERSAL  # type: ignore[import-not-found]
@@ -34,13 +33,15 @@ def named(option: str, value: str | Fields | None, choices: Collection[Any]) -> 
 
 
 def set_by(model: Model) -> Fields:
-    """The fields in the output of a bundled task."""
-    if model.task is tasks.pos:
+    """The fields in the task's kind of output."""
+    description = model.task.description
+    if description.output == "tags":
         return ["tag"] if model.notes.get("column") == "xpos" else _tag_fields(model)
-    if model.task is tasks.ner:
+    if description.output == "spans":
         return ["ents"]
-    if model.task is tasks.parse:
-        return ["tree", *(_tag_fields(model.setup["tagger"]) if model.setup["tagger"] else ())]
+    if description.output == "tree":
+        tagger = description.submodels(model.setup).get("tagger") if description.submodels else None
+        return ["tree", *(_tag_fields(tagger) if tagger else ())]
     raise L2SError(
         f"it is not known what the task {model.task.name!r} predicts; if it gives one output for each word, "
         'add "sets" to the config, as "pos", "tag", "ents" or "tree"'
@@ -49,7 +50,8 @@ def set_by(model: Model) -> Fields:
 
 def read_by(model: Model) -> Fields:
     """The tags that follow the word in each token of a model's input."""
-    return ["pos", "tag"] if model.task is tasks.parse and model.setup["reads_tags"] else []
+    reads_tags = model.task.description.reads_tags
+    return ["pos", "tag"] if reads_tags and reads_tags(model.setup) else []
 
 
 def is_blank(tag: Any) -> bool:
@@ -58,8 +60,7 @@ def is_blank(tag: Any) -> bool:
 
 def _tag_fields(tagger: Model) -> Fields:
     """A tagger's actions are tags, or pairs of a tag and a fine tag. If both need `tag`, the fine one has it."""
-    actions = [action for head in tagger._trained().program.heads for action in head.actions or ()]
-    pairs = [(*action, BLANK) if isinstance(action, tuple) else (action, BLANK) for action in actions]
+    pairs = [(*action, BLANK) if isinstance(action, tuple) else (action, BLANK) for action in tagger.actions()]
     universal = all(pair[0] in UPOS or is_blank(pair[0]) for pair in pairs)
     if all(is_blank(pair[1]) for pair in pairs):
         return ["pos" if universal else "tag"]

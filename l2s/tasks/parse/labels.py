@@ -36,3 +36,16 @@ def with_trees(setup: dict[str, Any], trees: Iterable[Gold]) -> dict[str, Any]:
     numbers = {label: number for number, label in enumerate(new, 1 + max(setup["numbers"].values(), default=0))}
     labels = {"root": tuple(at_root), "other": others, "hosts": hosts, "numbers": setup["numbers"] | numbers}
     return setup | labels | {"counts": dict(elsewhere), "lifts": dict(lifts)}
+
+
+def has_sound_labels(setup: Any) -> bool:
+    numbers = setup["numbers"]
+    return (
+        all(_are_strings(labels) and set(labels) <= numbers.keys() for labels in (setup["root"], setup["other"]))
+        and all(type(number) is int and 0 <= number < 2**31 for number in numbers.values())
+        and all(map(_are_strings, setup["hosts"].values()))
+    )
+
+
+def _are_strings(values: Any) -> bool:
+    return type(values) in (tuple, list) and all(type(value) is str for value in values)

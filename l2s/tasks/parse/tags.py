@@ -8,14 +8,13 @@ from itertools import chain, islice
 from random import Random
 from typing import Any
 
-from l2s.data.pairs import paired
-from l2s.data.streams import derived
+from l2s.data import derived, paired
 from l2s.errors import L2SError
-from l2s.features.vectors import Encoded, like, vectors_of
+from l2s.features import Encoded, like, vectors_of
 from l2s.model import Model
+from l2s.structures.trees import BLANK
 from l2s.tasks.pos import pos
 
-BLANK = "_"
 FOLDS = 5
 MOST_TAG_PAIRS = 300  # past this, fine tags are too slow to learn, and too sparse to help
 BLANKED_SHARE = 0.1
@@ -61,6 +60,21 @@ def update_tags(setup: dict[str, Any], tokens: Any, arcs: Sequence[Any]) -> Any:
             pairs = [pair if pair in known else pair[:1] for pair in pairs]
         tagger.partial_fit([tokens], [[(*pair, BLANK)[:width] if pair else None for pair in pairs]])
     return Guessed(tokens, guesses)
+
+
+def reads_tags(setup: dict[str, Any]) -> bool:
+    return bool(setup.get("reads_tags"))
+
+
+def submodels(setup: dict[str, Any]) -> dict[str, Model]:
+    return {"tagger": setup["tagger"]} if setup.get("tagger") else {}
+
+
+def has_sound_tags(setup: Any) -> bool:
+    if setup["reads_tags"] or (tagger := setup["tagger"]) is None:
+        return type(setup["reads_tags"]) is bool
+    is_tagger = isinstance(tagger, Model) and tagger.task.name == pos.name
+    return setup["reads_tags"] is False and is_tagger and {*map(type, tagger.actions())} <= {tuple}
 
 
 def coarse(tokens: Any) -> list[Any]:

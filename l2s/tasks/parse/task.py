@@ -6,18 +6,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from l2s.algorithms import MaxViolation
-from l2s.data.pairs import paired
+from l2s.data import paired
 from l2s.errors import L2SError, located
-from l2s.features import Tokens
-from l2s.features.vectors import like
+from l2s.features import Tokens, like
 from l2s.learners import Linear
 from l2s.metrics import attachment_scores
-from l2s.search.search import Search
-from l2s.structures import trees
-from l2s.task import Setup, task
+from l2s.search import Search
+from l2s.structures.trees import fault
+from l2s.task import Description, Setup, task
 from l2s.tasks.parse.features import LABELS, MOVES, host_features, label_features, move_features
-from l2s.tasks.parse.labels import with_trees
-from l2s.tasks.parse.tags import learn_tags, tagged, update_tags
+from l2s.tasks.parse.labels import has_sound_labels, with_trees
+from l2s.tasks.parse.tags import has_sound_tags, learn_tags, reads_tags, submodels, tagged, update_tags
 from l2s.tasks.parse.transitions import SHIFT, Gold, State
 
 
@@ -55,8 +54,8 @@ def gold_tree(words: Any, arcs: Any) -> Gold:
     if not all(isinstance(arc, tuple | list) and len(arc) > 1 and isinstance(arc[1], str) for arc in arcs):
         raise L2SError("a tree must give (head, relation) for each word, with any tags after those")
     heads = [arc[0] for arc in arcs]
-    if fault := trees.fault(heads):
-        raise L2SError(f"the gold heads are not a tree: {fault[1]}")
+    if found := fault(heads):
+        raise L2SError(f"the gold heads are not a tree: {found[1]}")
     return Gold(heads, [arc[1] for arc in arcs])
 
 
@@ -65,6 +64,10 @@ def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     gold = None if arcs is None else gold_tree(words, arcs)
     tokens = like(words, tokens)
     return Sentence(MOVES.read(tokens), LABELS.read(tokens), tags, gold)
+
+
+def is_sound(setup: Any) -> bool:
+    return has_sound_labels(setup) and has_sound_tags(setup)
 
 
 @task(
@@ -84,6 +87,7 @@ def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
         },
     },
 )
+@Description("tree", submodels=submodels, reads_tags=reads_tags, is_sound=is_sound)
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""
     (for_moves, for_labels, tags, gold), setup = sentence, search.setup

@@ -7,8 +7,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from unicodedata import normalize
 
-from l2s.features import Example
-from l2s.features.vectors import vectors_of
+from l2s.features import Example, vectors_of
 
 Mention = tuple[int, int]
 _MARGIN = 3

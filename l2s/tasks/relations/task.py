@@ -8,12 +8,12 @@ type for each mention, and `(head, tail, type)` for each relation, where head an
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from l2s.data.pairs import paired
+from l2s.data import paired
 from l2s.errors import L2SError, located
 from l2s.learners import Linear
 from l2s.metrics import Tally
-from l2s.search.search import Search
-from l2s.task import task
+from l2s.search import Search
+from l2s.task import Description, task
 from l2s.tasks.relations.features import Mention, Text
 
 Relation = tuple[int, int, str]
@@ -57,6 +57,14 @@ def update_constraints(setup: dict[Any, Any], X: Sequence[Any], y: Sequence[Labe
     return setup
 
 
+def is_sound(setup: Any) -> bool:
+    return type(setup.get("reach", 0)) is int and all(
+        type(links) is list and all(type(link) is tuple and len(link) == 2 for link in links)
+        for types, links in setup.items()
+        if types != "reach"
+    )
+
+
 def prepare(x: tuple[Sequence[str], Sequence[Mention]], y: Labels | None) -> Item:
     words, mentions = x
     for start, end in mentions:
@@ -92,6 +100,7 @@ def relation_scores(gold: Sequence[Labels], predicted: Sequence[Labels]) -> dict
     metrics=relation_scores,
     defaults={"algorithm": "dagger", "epochs": 15, "learner": Linear(rate=0.5, margin=5, dropout=0.3)},
 )
+@Description("relations", is_sound=is_sound)
 def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
     """Type each mention from left to right, then link each pair as its types allow, the nearest pairs first."""
     text = item.text
