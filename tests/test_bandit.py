@@ -122,3 +122,9 @@ def test_refused_feedback_changes_nothing():
 def test_other_algorithms_cannot_act():
     with pytest.raises(l2s.L2SError, match="BanditLOLS"):
         l2s.Model(translate).act("a")
+
+
+def test_the_algorithm_makes_and_restores_its_deployment():
+    state = serve(l2s.Model(translate, "banditlols"), 50).state(resumable=True)["deployment"]
+    assert l2s.BanditLOLS().deployment().count == 0 < state["baseline"]["ticks"]
+    assert pickle.dumps(l2s.BanditLOLS().deployment(state).state()["baseline"]) == pickle.dumps(state["baseline"])

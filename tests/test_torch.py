@@ -338,3 +338,9 @@ def test_a_released_neural_model_opens():
     folder = Path(__file__).parent / "models"
     [(output, score)] = l2s.load(folder / "v2-neural.l2s", flat, learner=Neural(Net)).nbest(["a", "can", "can"], 1)
     assert [output, pytest.approx(score, rel=1e-3)] == json.loads((folder / "expected.json").read_text())["v2-neural"]
+
+
+def test_a_bandit_refuses_a_neural_learner():
+    l2s.BanditLOLS().require_learner(l2s.Linear())
+    with pytest.raises(l2s.L2SError, match="needs the linear learner"):
+        l2s.BanditLOLS().require_learner(Neural())

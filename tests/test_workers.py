@@ -15,12 +15,10 @@ import pytest
 from toys import classify, sentences, tag, tagging
 
 import l2s
-from l2s.features import Example, words
-from l2s.learners.actions import Actions
-from l2s.learners.classifiers import Heads
+from l2s.features import words
+from l2s.learners.classifiers import Classifiers
 from l2s.learners.linear.mixing import mixed
 from l2s.model import prediction
-from l2s.search.lessons import teach
 from l2s.training.parallel import rounds, sharding
 
 X, y = sentences(200)
@@ -280,7 +278,7 @@ def test_shards_may_meet_different_actions_learners_and_scales(shards):
 
 def test_a_mix_weighs_the_steps_by_their_evidence():
     def taught(learner, features, costs):
-        teach(Heads([(None, Actions([0, 1]), learner)]), None, [0, 1], [Example(features)], [], costs, 1.0)
+        Classifiers().add(None, [0, 1], learner).update([features], [costs])
         return learner
 
     def table(state):

@@ -1,13 +1,17 @@
 """Advantage actor-critic, with generalised advantage estimation (Schulman, Moritz, Levine, Jordan and Abbeel, 2016)."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 from l2s._util.validation import require_number
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.families.sampling import Sampling, unit
-from l2s.graph.gradients import Critic, reinforce
+from l2s.graph.gradients import reinforce
 from l2s.graph.graph import Graph
+from l2s.graph.record import Record
 from l2s.graph.rollin import Path
+from l2s.learners.classifiers import Classifier, Classifiers
 
 
 @dataclass(frozen=True)
@@ -33,15 +37,28 @@ class ActorCritic(Sampling):
             return path
         epoch.state["stepwise"] = stepwise = epoch.state.get("stepwise") or any(losses[:-1])
         discount = (0.6 if stepwise else 1) if self.discount is None else self.discount
-        critic = Critic(graph.program.classifiers, [path.nodes[step] for step in steps])
-        excesses, excess, following, end = [], 0.0, 0.0, len(path)
-        for step, value in zip(steps[::-1], critic.values[::-1], strict=True):
-            surprise = sum(losses[step:end]) / scale + discount * following - value
-            excess, following, end = surprise + discount * self.trace * excess, value, step
-            excesses.append(excess)
-        excesses.reverse()
-        spread = unit(epoch, "excess", excesses)
-        choices = [(path.nodes[t], path.options[t], each / spread) for t, each in zip(steps, excesses, strict=True)]
-        reinforce(choices, self.temperature)
-        critic.learn([-each for each in excesses])
+        critics, values = _critics(graph.program.classifiers, [path.nodes[step] for step in steps]), {}
+        for critic, seen, batch in critics:
+            values.update(zip(seen, critic.scores(batch), strict=True))
+        excesses, excess, following, end = {}, 0.0, 0.0, len(path)
+        for step in reversed(steps):
+            surprise = sum(losses[step:end]) / scale + discount * following - values[step]
+            excess, following, end = surprise + discount * self.trace * excess, values[step], step
+            excesses[step] = excess
+        spread = unit(epoch, "excess", [excesses[step] for step in steps])
+        nodes, options = path.nodes, path.options
+        reinforce([(nodes[step], options[step], excesses[step] / spread) for step in steps], self.temperature)
+        for critic, seen, batch in critics:
+            critic.step(batch, [-excesses[step] for step in seen])
         return path
+
+
+def _critics(classifiers: Classifiers, nodes: list[Record]) -> list[tuple[Classifier, list[int], list[Any]]]:
+    """Each classifier's critic, with its steps and their features: for `choose`, the best-scoring candidate's."""
+    batches: defaultdict[tuple[Any, bool], tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    for node in nodes:
+        chooses = type(features := node.features) is list
+        steps, batch = batches[node.learner, chooses]
+        steps.append(node.step)
+        batch.append(features[node.leaders(1)[0]] if chooses else features)
+    return [(classifiers.regressor(repr(name), chooses), *each) for (name, chooses), each in batches.items()]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, only_good
+from l2s.algorithms.families.lattices import ByEdge, LatticeTraining
 from l2s.graph.lattice import Lattice
 from l2s.learners import Linear
 
@@ -18,5 +18,5 @@ class CRF(LatticeTraining):
 
     def objective(self, lattice: Lattice, scores: ByEdge) -> tuple[float, ByEdge]:
         log_all, expected = lattice.marginals(scores)
-        log_good, wanted = lattice.marginals(only_good(lattice, scores))
+        log_good, wanted = lattice.marginals(scores, lattice.is_gold)
         return log_all - log_good, expected - wanted

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, difference, only_good
+from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, difference
 from l2s.graph.lattice import Lattice
 
 
@@ -12,5 +12,5 @@ class StructuredPerceptron(LatticeTraining):
 
     def objective(self, lattice: Lattice, scores: ByEdge) -> tuple[float, ByEdge]:
         _, best, _ = lattice.best_path(scores)
-        _, good, _ = lattice.best_path(only_good(lattice, scores))
+        _, good, _ = lattice.best_path(scores, lattice.is_gold)
         return difference(scores, best, good)

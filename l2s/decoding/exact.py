@@ -13,7 +13,7 @@ def best_paths(lattice: Lattice, normalised: bool) -> Iterator[tuple[float, list
     scores = lattice.scores(normalised)
     score, _, best = lattice.best_path(scores)
     yield score, best
-    to_go, order = lattice.best_to_go(scores), count(0, -1)
+    to_go, order = lattice.forward_backward(scores, "max")[0], count(0, -1)
     # An entry is a path's start: its regret, its last site, and its options as a linked list. Ties go deepest first.
     queue: list[tuple[float, int, int, Any]] = [(0.0, 0, 0, None)]
     while queue:

@@ -195,4 +195,7 @@ cdef Lattice flattened(Builder builder):
         lattice.has_oracle |= node.oracle >= 0
         lattice.widest, last = max(lattice.widest, node.size), node
     lattice.sites[size].first, lattice.size = edge, size
+    for by_edge in (lattice.is_gold, lattice.losses):
+        if by_edge is not None:
+            by_edge.flags.writeable = False
     return lattice

@@ -1,13 +1,3 @@
-from typing import final
-
 from l2s.graph.record import Record
-from l2s.learners.classifiers import Classifiers
 
 def reinforce(choices: list[tuple[Record, int, float]], temperature: float) -> None: ...
-
-@final
-class Critic:
-    def __new__(cls, classifiers: Classifiers, nodes: list[Record]) -> Critic: ...
-    @property
-    def values(self) -> list[float]: ...
-    def learn(self, errors: list[float]) -> None: ...

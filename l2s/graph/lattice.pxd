@@ -26,11 +26,14 @@ cdef class Lattice:
     cdef list owners
     cdef list classifiers
     cdef Py_ssize_t widest  # the most options at one site
+    cdef object table  # [4][edges]: `source`, `target`, `step` and `action`; None until one is asked for
+    cdef tuple values  # `actions`, made with the table
 
     cdef readonly Py_ssize_t steps  # of the longest path
     cdef readonly bint has_oracle  # the reference had an opinion somewhere
     cdef readonly object is_gold  # by edge: the reference takes it, or has no opinion; None without labels
     cdef readonly object losses  # by edge; None unless they were asked for
 
+    cdef object edge_table(self)
     cdef Classifier load(self, Py_ssize_t site, Query decision)
     cdef const double[::1] checked(self, by_edge)

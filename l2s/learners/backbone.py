@@ -6,18 +6,29 @@ from typing import Any, ClassVar
 
 from l2s.learners.interface import Learner, Scorer
 
-CRITIC = "l2s critic"
-"""A classifier whose name is a tuple that begins with this estimates one number, and makes no decisions."""
+REGRESSOR = "l2s critic"
+"""The first part of every regressor's name, as model files hold it."""
+
+
+def is_regressor(name: Any) -> bool:
+    """Whether the classifier of this name estimates one number, and makes no decisions."""
+    return isinstance(name, tuple) and name[:1] == (REGRESSOR,)
 
 
 class Backbone(ABC):
-    """It makes a learner for each classifier. Linear learners share nothing more, so the other methods are idle here."""
+    """It makes each classifier's learner. Linear learners share nothing more, so the other methods are idle here."""
 
     module: Any = None
     """What the task's function reads as `search.module`."""
 
     is_noisy = False
-    """Features may change from one run to the next, as with dropout and mini-batches, unless it is `resting`."""
+    """Features may change from one run to the next, as with dropout, unless it is `resting`."""
+
+    learns_features = False
+    """Features depend on the weights, so those of one pass are stale by the next."""
+
+    defers_updates = False
+    """An update waits for the end of its mini-batch, so it does not show in the next scores."""
 
     @abstractmethod
     def learner(self, name: Any, state: dict[str, Any] | None = None) -> Learner:

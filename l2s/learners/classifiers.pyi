@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, final
 
 from l2s.learners.actions import Actions
@@ -13,6 +13,31 @@ class Classifier:
     def actions(self) -> Actions | None: ...
     @property
     def scorer(self) -> Scorer: ...
+    def scores(
+        self,
+        batch: Sequence[Any],
+        *,
+        actions: Iterable[Any] | None = None,
+        contexts: Sequence[Sequence[int]] | None = None,
+    ) -> list[Any]: ...
+    def update(
+        self,
+        batch: Sequence[Any],
+        costs: Sequence[Any],
+        *,
+        actions: Iterable[Any] | None = None,
+        contexts: Sequence[Sequence[int]] | None = None,
+        weights: Sequence[float] | None = None,
+    ) -> None: ...
+    def step(
+        self,
+        batch: Sequence[Any],
+        gradients: Sequence[Any],
+        *,
+        actions: Iterable[Any] | None = None,
+        contexts: Sequence[Sequence[int]] | None = None,
+        weights: Sequence[float] | None = None,
+    ) -> None: ...
 
 @final
 class Classifiers:
@@ -25,5 +50,8 @@ class Classifiers:
     @property
     def backbone(self) -> Backbone: ...
     def __iter__(self) -> Iterator[Classifier]: ...
-    def add(self, name: Any, actions: Actions | None, scorer: Scorer) -> Classifier: ...
+    def add(self, name: Any, actions: Iterable[Any] | None, scorer: Scorer) -> Classifier: ...
+    def multiclass(self, name: Any, actions: Iterable[Any] = ()) -> Classifier: ...
+    def ranker(self, name: Any) -> Classifier: ...
+    def regressor(self, *name: Any) -> Classifier: ...
     def grown(self, name: Any, actions: Iterable[Any] | None) -> Classifier: ...

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Literal
 
 from l2s._util.validation import require_choice, require_number
-from l2s.learners.backbone import CRITIC, Backbone, Settings
+from l2s.learners.backbone import Backbone, Settings, is_regressor
 from l2s.learners.linear.learner import LinearLearner
 from l2s.learners.linear.serialize import restored
 from l2s.learners.linear.weights import Weights
@@ -48,6 +48,10 @@ class Linear(Settings):
     def start(self, setup: Any, seed: int, state: Any = None) -> Backbone:
         return Separate(self)
 
+    def for_regressors(self) -> "Linear":
+        """The same with short steps, since least squares overshoots easily."""
+        return replace(self, rate=0.15, damping=1, dropout=0)
+
     def build(self, state: dict[str, Any] | None = None) -> LinearLearner:
         """A new learner, or the one whose `state` this is."""
         if state is None:
@@ -62,8 +66,4 @@ class Separate(Backbone):
         self._settings = settings
 
     def learner(self, name: Any, state: dict[str, Any] | None = None) -> LinearLearner:
-        if isinstance(name, tuple) and name[:1] == (CRITIC,):
-            return replace(self._settings, rate=0.15, damping=1, dropout=0).build(
-                state
-            )  # least squares overshoots easily
-        return self._settings.build(state)
+        return (self._settings.for_regressors() if is_regressor(name) else self._settings).build(state)

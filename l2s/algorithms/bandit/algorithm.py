@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from l2s._util.validation import require_choice, require_integer, require_number
+from l2s.algorithms.bandit.deployment import Deployment
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.algorithms.imitation import imitate
+from l2s.errors import L2SError
 from l2s.graph.graph import Graph
 from l2s.graph.policies import LEARNED
 from l2s.graph.record import Record
 from l2s.graph.rollin import Path
+from l2s.learners.backbone import Settings
 
 TEMPERATURE = 0.7  # of the scores, as odds of being worth a try
 UNIFORM_SHARE = 0.05  # of explorations, so that no action is ruled out for good
@@ -47,6 +50,14 @@ class BanditLOLS(Algorithm):
 
     def train(self, graph: Graph, epoch: Epoch) -> Path:
         return imitate(graph, LEARNED)
+
+    def deployment(self, state: dict[str, Any] | None = None) -> Deployment:
+        """A new deployment, or the one whose `state` this is."""
+        return Deployment() if state is None else Deployment.restore(state)
+
+    def require_learner(self, learner: Settings) -> None:
+        if not learner.is_portable:
+            raise L2SError("BanditLOLS needs the linear learner, since a decision must outlive the run that made it")
 
     def trust(self, items_seen: int) -> float:
         """How much the oracle still counts."""

@@ -9,7 +9,6 @@ from l2s.errors import L2SError
 from l2s.features.example import Example, from_hashed
 from l2s.graph.record import Record
 from l2s.learners.classifiers import Classifiers
-from l2s.search.lessons import teach
 
 VERSION = 1
 
@@ -33,8 +32,10 @@ class Lesson(NamedTuple):
         return cls(node.learner, actions, features, context, list(costs.values()), weight * node.importance)
 
     def teach(self, classifiers: Classifiers, factor: float = 1.0) -> None:
-        context, costs = [int(key, 16) for key in self.context], [factor * cost for cost in self.costs]
-        teach(classifiers, self.learner, self.actions, self.features, context, costs, self.weight)
+        classifier, costs = classifiers.grown(self.learner, self.actions), [factor * cost for cost in self.costs]
+        batch = [self.features] if self.actions is None else self.features
+        history = [int(key, 16) for key in self.context[:-1]]  # the last key is the bias
+        classifier.update(batch, [costs], actions=self.actions, contexts=[history], weights=[self.weight])
 
 
 @dataclass(frozen=True)

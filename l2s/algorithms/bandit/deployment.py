@@ -3,13 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from l2s._util import limits
 from l2s._util.validation import require_number
-from l2s.algorithms import BanditLOLS
 from l2s.algorithms.bandit.decision import Decision, Lesson
 from l2s.algorithms.bandit.ledger import Ledger
 from l2s.errors import L2SError
@@ -17,22 +16,61 @@ from l2s.features import Example
 from l2s.graph.graph import Graph
 from l2s.graph.policies import LEARNED, REFERENCE, Scripted
 from l2s.graph.rollin import Path
-from l2s.learners.baseline import Baseline
-from l2s.training.trainer import Trainer
+from l2s.learners import Linear
+from l2s.learners.classifiers import Classifier, Classifiers
+from l2s.learners.linear import serialize
+from l2s.learners.linear.learner import LinearLearner
+from l2s.learners.linear.weights import Weights
+from l2s.search.search import Program
 
 FAINTEST_IMITATION = 0.003
+EXPLORED = Example(["explored"])
+
+
+class Trainee(Protocol):
+    """What a deployment needs of a model's trainer."""
+
+    task: Any
+    setup: Any
+    program: Program
+    items_seen: int
+
+    def meet(self, item: int, examples: Any) -> bool: ...
+    def averaged(self) -> Program: ...
+    def go_online(self) -> None: ...
+
+
+class Exploration(Protocol):
+    """What a deployment needs of `BanditLOLS`."""
+
+    @property
+    def epsilon(self) -> float: ...
+    @property
+    def estimator(self) -> str: ...
+    @property
+    def beta(self) -> float: ...
+    def trust(self, items_seen: int) -> float: ...
+    def chances(self, path: Path) -> dict[tuple[int, int], float]: ...
+
+
+def _baseline(state: dict[str, Any] | None = None) -> Classifier:
+    """Its scores for the parts of an episode's summary add up to the loss to expect."""
+    weights = Weights() if state is None else serialize.restored(state)
+    return Classifiers().add("baseline", None, LinearLearner(Linear().for_regressors(), weights, adds_candidates=True))
 
 
 @dataclass
 class Deployment:
+    """What a bandit model keeps between `act` and `feedback`, beside its weights."""
+
     ledger: Ledger = field(default_factory=Ledger)
-    baseline: Baseline = field(default_factory=Baseline)
+    baseline: Classifier = field(default_factory=_baseline)
     # The losses so far. They are measured from their mean in units of their spread, so neither matters.
     count: int = 0
     mean: float = 0.0
     variance: float = 0.0
 
-    def act(self, trainer: Trainer, algorithm: BanditLOLS, seed: int, x: Any) -> Decision:
+    def act(self, trainer: Trainee, algorithm: Exploration, seed: int, x: Any) -> Decision:
         random, trust = Random(f"{seed} act {trainer.items_seen}"), algorithm.trust(trainer.items_seen)
         examples = trainer.task.examples(x, None, trainer.setup, 0)
         trainer.meet(0, examples)
@@ -56,7 +94,7 @@ class Deployment:
         trainer.items_seen += 1
         return Decision(output, deviation is not None, probability, self.ledger.issue(), deviation, imitation, summary)
 
-    def feedback(self, trainer: Trainer | None, algorithm: BanditLOLS, decision: Decision, loss: float) -> None:
+    def feedback(self, trainer: Trainee | None, algorithm: Exploration, decision: Decision, loss: float) -> None:
         if not isinstance(decision, Decision):
             raise L2SError(f"feedback is for a decision that `act` returned, not for {decision!r:.60}")
         loss = float(loss) if isinstance(loss, bool | np.bool_) else loss
@@ -67,22 +105,27 @@ class Deployment:
         for lesson in decision.imitation:
             lesson.teach(trainer.program.classifiers)
         standard = self._standardised(float(loss))
+        if algorithm.estimator == "ips":
+            factor = float(loss) / (math.hypot(self.mean, math.sqrt(self.variance)) or 1)
+        else:
+            # A long episode's loss says less about one of its steps.
+            factor = (standard - self._expected(decision, standard)) / len(decision.summary) ** 0.5
         if decision.deviation is not None:
-            if algorithm.estimator == "ips":
-                factor = float(loss) / (math.hypot(self.mean, math.sqrt(self.variance)) or 1)
-            else:
-                # A long episode's loss says less about one of its steps.
-                factor = (standard - self.baseline.predict(decision.summary)) / len(decision.summary) ** 0.5
             decision.deviation.teach(trainer.program.classifiers, factor)
-        if algorithm.estimator == "baseline":
-            self.baseline.learn([*decision.summary, *[Example(["explored"])] * decision.explored], standard)
 
     def state(self) -> dict[str, Any]:
-        return {**vars(self), "ledger": self.ledger.state(), "baseline": self.baseline.state()}
+        return {**vars(self), "ledger": self.ledger.state(), "baseline": self.baseline.scorer.state(True)["weights"]}
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "Deployment":
-        return cls(**{**state, "ledger": Ledger(*state["ledger"]), "baseline": Baseline(state["baseline"])})
+        return cls(**{**state, "ledger": Ledger(*state["ledger"]), "baseline": _baseline(state["baseline"])})
+
+    def _expected(self, decision: Decision, loss: float) -> float:
+        """The loss that was to be expected without the deviation. The baseline then learns from the real one."""
+        parts = [*decision.summary, EXPLORED] if decision.explored else decision.summary
+        [scores] = self.baseline.scores([parts])
+        self.baseline.step([parts], [[max(-10, min(10, sum(scores) - loss))] * len(parts)])
+        return float(sum(scores[: len(decision.summary)]))
 
     def _standardised(self, loss: float) -> float:
         self.count += 1

@@ -16,7 +16,7 @@ from l2s._util.validation import require_integer
 from l2s.errors import L2SError
 from l2s.features.matrix import Matrix
 from l2s.features.sparse import require_convertible
-from l2s.integrations.sklearn.engine import Engine, Lessons
+from l2s.integrations.sklearn.engine import Engine, Supervision
 from l2s.integrations.sklearn.targets import is_one_hot, numbers, require_costs, target
 from l2s.learners import Linear
 
@@ -61,10 +61,10 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
             matrix, y = self._matrix(X, reset=True), target(y)
             self._knows_costs = False
             classes = np.arange(y.shape[1]) if y.ndim == 2 else self._named_classes(y)
-            engine, lessons = self._new_engine(classes), self._lessons(matrix, y, classes, sample_weight)
-            if not lessons.weights.any():
+            engine, supervision = self._new_engine(classes), self._supervision(matrix, y, classes, sample_weight)
+            if not supervision.weights.any():
                 raise L2SError("there is nothing to learn from: every sample weight is zero")
-            engine.fit(matrix, lessons, self.epochs, check_random_state(self.random_state))
+            engine.fit(matrix, supervision, self.epochs, check_random_state(self.random_state))
             self.classes_, self.engine_, self._knows_costs = classes, engine, y.ndim == 2
         return self
 
@@ -78,10 +78,10 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
             known = self.classes_ if not first else np.arange(y.shape[1]) if classes is None else unique_labels(classes)
             if classes is not None and not np.array_equal(known, unique_labels(classes)):
                 raise L2SError(f"`classes` is {classes!r:.60}, but was {known!r:.60}")
-            lessons = self._lessons(matrix, y, known, sample_weight)
+            supervision = self._supervision(matrix, y, known, sample_weight)
             if first:
                 self.classes_, self.engine_, self._knows_costs = known, self._new_engine(known), y.ndim == 2
-            self.engine_.partial_fit(matrix, lessons)
+            self.engine_.partial_fit(matrix, supervision)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -107,8 +107,8 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         if (y := target(y)).ndim == 1 and self.class_costs is None:
             return float(super().score(X, y, _weights(sample_weight, len(y))))
         matrix = self._matrix(X, reset=False)
-        lessons = self._lessons(matrix, y, self.classes_, sample_weight)
-        return -float(np.average(lessons.costs[lessons.index, self._best(matrix)], weights=lessons.weights))
+        supervision = self._supervision(matrix, y, self.classes_, sample_weight)
+        return -float(np.average(supervision.costs[supervision.index, self._best(matrix)], weights=supervision.weights))
 
     def _scores(self, X: Any) -> Any:
         matrix = self._matrix(X, reset=False)
@@ -136,7 +136,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         settings = Linear(self.loss, self.rate, self.margin, self.damping, self.dropout)
         return Engine(settings, len(classes), self.n_features_in_)
 
-    def _lessons(self, matrix: Matrix, y: Any, classes: Any, sample_weight: Any) -> Lessons:
+    def _supervision(self, matrix: Matrix, y: Any, classes: Any, sample_weight: Any) -> Supervision:
         weights = _weights(sample_weight, len(y))
         check_consistent_length(range(matrix.height), y, weights)
         if weights.ndim != 1 or weights.min() < 0:
@@ -146,11 +146,11 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
                 raise L2SError(f"y needs a cost for each of the {len(classes)} classes, and then no `class_costs`")
             if not self._knows_costs or (y.shape[1] > 2 and is_one_hot(y)):
                 require_costs(y)
-            return Lessons(y.argmin(axis=1), np.arange(len(y)), y, weights)
+            return Supervision(y.argmin(axis=1), np.arange(len(y)), y, weights)
         index = np.searchsorted(classes, y).clip(max=len(classes) - 1)
         if (unknown := classes[index] != y).any():
             raise L2SError(f"y holds {y[unknown].tolist()[0]!r}, which is not among the classes")
-        return Lessons(index, index, None if self.class_costs is None else self._table(classes), weights)
+        return Supervision(index, index, None if self.class_costs is None else self._table(classes), weights)
 
     def _named_classes(self, y: Any) -> Any:
         return unique_labels(list(self.class_costs) if isinstance(self.class_costs, Mapping) else y)

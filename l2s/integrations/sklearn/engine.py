@@ -20,7 +20,7 @@ LEAST_CLASS_VISITS, MOST_VISITS = 1_500, 1_500_000  # so does one with a rare cl
 MOST_EPOCHS = 100
 
 
-class Lessons(NamedTuple):
+class Supervision(NamedTuple):
     """What each row of a matrix teaches."""
 
     right: Any  # by row: its action of least cost
@@ -44,37 +44,37 @@ class Engine:
             arguments = self.settings, self.size, self.width, self._learner.state(True), self._packed is not None
         return Engine, arguments, {"calibration": self.calibration, "_usual_weight": self._usual_weight}
 
-    def fit(self, matrix: Matrix, lessons: Lessons, epochs: int | None, random: Any) -> None:
+    def fit(self, matrix: Matrix, supervision: Supervision, epochs: int | None, random: Any) -> None:
         """Learn in an order that depends on the rows' content, so that a weight of 2 is the same as a row twice."""
-        rows, totals = _distinct(matrix, lessons)
+        rows, totals = _distinct(matrix, supervision)
         # A heavy row is visited many times, since one long step teaches less than several short ones.
         unit = max(np.median(totals), totals.sum() / (8 * len(rows)))
         counts = np.ceil(totals / unit).astype(np.intp)
         weights, places = totals / unit / counts, np.repeat(np.arange(len(rows)), counts)
-        epochs = epochs or _default_epochs(lessons.right[rows[places]])
+        epochs = epochs or _default_epochs(supervision.right[rows[places]])
         # Some rows sit out the first epochs, to calibrate on. A row that recurs is no less typical once learned.
         held = random.permutation(len(rows))[: min(SAMPLE, len(rows) // 5)]
         early = places[~np.isin(places, held[totals[held] <= unit])]
         for epoch in range(epochs):
             order = random.permutation(early if epoch < epochs // 2 else places)
             if epoch == epochs // 2 and epoch:
-                self._calibrate(matrix, lessons, rows[held], totals[held])
-            self._learn(matrix, lessons, rows[order], weights[order])
+                self._calibrate(matrix, supervision, rows[held], totals[held])
+            self._learn(matrix, supervision, rows[order], weights[order])
         self._packed = self._pack()
-        self._usual_weight.observe(lessons.weights)
+        self._usual_weight.observe(supervision.weights)
 
-    def partial_fit(self, matrix: Matrix, lessons: Lessons) -> None:
+    def partial_fit(self, matrix: Matrix, supervision: Supervision) -> None:
         """One pass over the rows as they come."""
-        rows = np.flatnonzero(lessons.weights)
+        rows = np.flatnonzero(supervision.weights)
         cut = len(rows) - min(SAMPLE, math.ceil(len(rows) / 5))
         with self._lock:
             self._packed = None
             self._learner.go_online()
-            self._usual_weight.observe(lessons.weights)
-            weights = lessons.weights[rows] * self._usual_weight.inverse
-            self._learn(matrix, lessons, rows[:cut], weights[:cut])
-            self._calibrate(matrix, lessons, rows[cut:], weights[cut:])
-            self._learn(matrix, lessons, rows[cut:], weights[cut:])
+            self._usual_weight.observe(supervision.weights)
+            weights = supervision.weights[rows] * self._usual_weight.inverse
+            self._learn(matrix, supervision, rows[:cut], weights[:cut])
+            self._calibrate(matrix, supervision, rows[cut:], weights[cut:])
+            self._learn(matrix, supervision, rows[cut:], weights[cut:])
 
     @contextmanager
     def scoring(self) -> Iterator[batch.Scores]:
@@ -86,11 +86,11 @@ class Engine:
         arguments = self._learner.averaged(), self.size, self.width
         return batch.PackedScores(*arguments) if batch.PackedScores.fits(*arguments) else None
 
-    def _learn(self, matrix: Matrix, lessons: Lessons, rows: Any, weights: Any) -> None:
-        batch.learn(self._learner, matrix, rows, weights, lessons.index, lessons.costs, self.size)
+    def _learn(self, matrix: Matrix, supervision: Supervision, rows: Any, weights: Any) -> None:
+        batch.learn(self._learner, matrix, rows, weights, supervision.index, supervision.costs, self.size)
 
-    def _calibrate(self, matrix: Matrix, lessons: Lessons, rows: Any, weights: Any) -> None:
-        self.calibration.add(self._live.all(matrix, rows), lessons.right[rows], weights)
+    def _calibrate(self, matrix: Matrix, supervision: Supervision, rows: Any, weights: Any) -> None:
+        self.calibration.add(self._live.all(matrix, rows), supervision.right[rows], weights)
 
 
 def _default_epochs(right: Any) -> int:
@@ -100,13 +100,15 @@ def _default_epochs(right: Any) -> int:
     return min(MOST_EPOCHS, math.ceil(max(EPOCHS, LEAST_VISITS / len(right), for_rare)))
 
 
-def _distinct(matrix: Matrix, lessons: Lessons) -> tuple[Any, Any]:
+def _distinct(matrix: Matrix, supervision: Supervision) -> tuple[Any, Any]:
     """One row for each content and lesson that has any weight, in the order of their hashes, and their weights."""
     taught = (
-        lessons.index.astype(np.uint64) if lessons.costs is None else Matrix(lessons.costs).digests()[lessons.index]
+        supervision.index.astype(np.uint64)
+        if supervision.costs is None
+        else Matrix(supervision.costs).digests()[supervision.index]
     )
-    rows = np.flatnonzero(lessons.weights)
+    rows = np.flatnonzero(supervision.weights)
     hashes = (matrix.digests() + taught * np.uint64(0x9E3779B97F4A7C15))[rows]
     order = np.argsort(hashes)
     starts = np.flatnonzero(np.append(True, np.diff(hashes[order]) != 0))
-    return rows[order[starts]], np.add.reduceat(lessons.weights[rows[order]], starts)
+    return rows[order[starts]], np.add.reduceat(supervision.weights[rows[order]], starts)

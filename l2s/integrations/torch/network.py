@@ -1,4 +1,4 @@
-"""`Neural`: the user's module, its heads, and the mini-batches that train them."""
+"""`Neural`: the user's module, its output layers, and the mini-batches that train them."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from l2s._util.forks import guard_forks
 from l2s._util.validation import require_integer, require_number
 from l2s.errors import L2SError, ModelFileError, TaskError
 from l2s.integrations.torch.optimising import Optimiser
-from l2s.integrations.torch.output_layer import Head
+from l2s.integrations.torch.output_layer import OutputLayer
 from l2s.integrations.torch.tensors import copied, plain, restored
 from l2s.learners.backbone import Backbone, Settings
 from l2s.learners.external import ExternalLearner
@@ -68,23 +68,23 @@ class Neural(Settings):
 
 
 class Network(Backbone):
-    is_noisy = True
+    is_noisy = learns_features = defers_updates = True
 
     def __init__(self, settings: Neural, module: nn.Module, state: Any = None) -> None:
         self._settings, self._device = settings, torch.device(settings.device)
         self.module, self._optimiser = module.to(self._device).eval(), Optimiser(settings.optimizer)
-        self._heads: list[Head] = []
+        self._layers: list[OutputLayer] = []
         self._items, self._inspected = 0, False
         guard_forks()
         if state is not None:
             self._restore(state)
 
     def learner(self, name: Any, state: dict[str, Any] | None = None) -> Learner:
-        self._heads.append(head := Head(self._optimiser, self._device, state and state["head"]))
-        return ExternalLearner(head, state["lessons"] if state else 0)
+        self._layers.append(layer := OutputLayer(self._optimiser, self._device, state and state["head"]))
+        return ExternalLearner(layer, state["lessons"] if state else 0)
 
     def scorer(self, name: Any, state: dict[str, Any]) -> Learner:
-        return ExternalLearner(Head(self._optimiser, torch.device("cpu"), state["head"]))
+        return ExternalLearner(OutputLayer(self._optimiser, torch.device("cpu"), state["head"]))
 
     @contextmanager
     def training(self, seed: str) -> Iterator[None]:
@@ -136,12 +136,12 @@ class Network(Backbone):
                 self.module.train(before)
 
     def _step(self) -> None:
-        if objectives := [each for head in self._heads for each in head.objectives()]:
+        if objectives := [each for layer in self._layers for each in layer.objectives()]:
             total = torch.stack(objectives).sum() / max(1, self._items)
             if not total.isfinite():
                 raise TaskError("the features or scores hold NaN or infinity; if training has diverged, lower its rate")
             parameters = [each for each in self.module.parameters() if each.requires_grad]
-            parameters += [each for head in self._heads for each in head.parameters() if each.numel()]
+            parameters += [each for layer in self._layers for each in layer.parameters() if each.numel()]
             if not self._inspected:
                 _require_own(total, parameters)
                 self._inspected = True
@@ -155,8 +155,8 @@ class Network(Backbone):
 
     def _forget(self) -> None:
         self._items = 0
-        for head in self._heads:
-            head.refresh()
+        for layer in self._layers:
+            layer.refresh()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The last layer of a neural policy, and the lessons that wait for the next backward pass."""
+"""The last layer of a neural policy, and the updates that wait for the next backward pass."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -16,13 +16,13 @@ Query = tuple[Any, Any, Any]
 """A decision, as `ExternalLearner` describes it."""
 
 
-class Lesson(NamedTuple):
+class PendingUpdate(NamedTuple):
     query: Query
     by_option: Any  # costs, or a gradient
     weight: float
 
 
-class Head:
+class OutputLayer:
     """A linear layer from zeros, with a row of biases for each history feature. It grows with the actions."""
 
     def __init__(self, optimiser: Optimiser, device: torch.device, state: dict[str, Any] | None = None) -> None:
@@ -34,8 +34,8 @@ class Head:
         for parameter, saved in zip(self.parameters(), state["optimiser"], strict=False):
             optimiser.restore(parameter, saved)
         self._width: int = self.weight.shape[1]
-        self._costs: list[Lesson] = []
-        self._gradients: list[Lesson] = []
+        self._costs: list[PendingUpdate] = []
+        self._gradients: list[PendingUpdate] = []
         self.refresh()
 
     def parameters(self) -> list[nn.Parameter]:
@@ -45,11 +45,11 @@ class Head:
         optimiser = [self._optimiser.state(each) for each in self.parameters() if resumable]
         return {"weight": self._weight, "biases": self._biases, "keys": list(self._rows), "optimiser": optimiser}
 
-    def frozen(self) -> "Head":
-        return Head(self._optimiser, torch.device("cpu"), self.state(resumable=False))
+    def frozen(self) -> "OutputLayer":
+        return OutputLayer(self._optimiser, torch.device("cpu"), self.state(resumable=False))
 
     def refresh(self) -> None:
-        """Forget the lessons, and copy the weights for `scores`: numpy is quicker on one decision at a time."""
+        """Forget the updates, and copy the weights for `scores`: numpy is quicker on one decision at a time."""
         self._weight, self._biases = as_array(self.weight), as_array(self.biases)
         self._costs, self._gradients = [], []
 
@@ -91,19 +91,19 @@ class Head:
 
     def learn(self, query: Query, costs: Any, weight: float) -> None:
         if torch.is_grad_enabled():
-            self._costs.append(Lesson(query, costs, weight))
+            self._costs.append(PendingUpdate(query, costs, weight))
 
     def push(self, query: Query, gradient: Any) -> None:
         if torch.is_grad_enabled():
-            self._gradients.append(Lesson(query, gradient, 1.0))
+            self._gradients.append(PendingUpdate(query, gradient, 1.0))
 
     def objectives(self) -> Iterator[Tensor]:
-        """Numbers whose sum has the gradient that the lessons call for."""
-        self._make_room([lesson.query for lesson in self._costs + self._gradients])
+        """Numbers whose sum has the gradient that the updates call for."""
+        self._make_room([update.query for update in self._costs + self._gradients])
         if self._costs:
             scores, costs, allowed = self._batch(self._costs)
             regrets = (costs - costs.masked_fill(~allowed, torch.inf).amin(1, keepdim=True)) * allowed
-            weights = scores.new_tensor([lesson.weight for lesson in self._costs])
+            weights = scores.new_tensor([update.weight for update in self._costs])
             yield (
                 scores * (flow(scores.detach(), regrets.to(scores), allowed.to(self._device)) * weights[:, None])
             ).sum()
@@ -114,7 +114,7 @@ class Head:
     def _make_room(self, queries: list[Query]) -> None:
         size = self.weight.shape[0]
         for inputs, actions, context in queries:
-            self._width = self._width or len(inputs[0])  # a critic reads nothing itself
+            self._width = self._width or len(inputs[0])  # a critic's features were read by the policy
             size = max(size, 1 if actions is None else _indices(actions)[-1] + 1)
             for key in context or ():
                 self._rows.setdefault(key, len(self._rows) + 1)
@@ -123,9 +123,9 @@ class Head:
         if self.biases.shape != (shape := (1 << len(self._rows).bit_length(), size)):
             self.biases = self._optimiser.grown(self.biases, shape)
 
-    def _batch(self, lessons: list[Lesson]) -> tuple[Tensor, Tensor, Tensor]:
-        """By lesson and action: the scores, and on the CPU the lessons' numbers and which actions are options."""
-        inputs, actions, contexts = zip(*(lesson.query for lesson in lessons), strict=True)
+    def _batch(self, updates: list[PendingUpdate]) -> tuple[Tensor, Tensor, Tensor]:
+        """By update and action: the scores, and on the CPU the updates' numbers and which actions are options."""
+        inputs, actions, contexts = zip(*(update.query for update in updates), strict=True)
         if actions[0] is None:
             actions = tuple(map(len, inputs))
             flat = torch.stack([vector for each in inputs for vector in each]).to(self.weight) @ self.weight[0]
@@ -136,9 +136,9 @@ class Head:
                 rows, self.biases
             ).sum(1)
         numbers, allowed = np.zeros(scores.shape), np.zeros(scores.shape, bool)
-        for row, (lesson, options) in enumerate(zip(lessons, actions, strict=True)):
+        for row, (update, options) in enumerate(zip(updates, actions, strict=True)):
             places = slice(options) if isinstance(options, int) else options
-            numbers[row, places], allowed[row, places] = lesson.by_option, True
+            numbers[row, places], allowed[row, places] = update.by_option, True
         return scores, torch.from_numpy(numbers), torch.from_numpy(allowed)
 
 

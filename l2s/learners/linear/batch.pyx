@@ -104,7 +104,7 @@ cdef class Scores:
     def __init__(self, LinearScorer scorer not None, int size):
         if size < 1:
             raise ValueError("there must be an action")
-        self.weights, self.size = scorer.sums.weights, size
+        self.weights, self.size = scorer.scoring.weights, size
 
     def all(self, Matrix matrix not None, rows=None):
         """Each action's score in each of `rows`, or in every row."""
@@ -147,7 +147,7 @@ cdef class PackedScores(Scores):
     @staticmethod
     def fits(LinearScorer scorer not None, int size, Py_ssize_t width):
         """Whether the copy is small enough to be worth making."""
-        cdef Weights weights = scorer.sums.weights
+        cdef Weights weights = scorer.scoring.weights
         return 4 * (width + (weights.table.count + 1) * max(size, weights.lanes)) <= MOST_PACKED
 
     def __init__(self, LinearScorer scorer not None, int size, Py_ssize_t width):

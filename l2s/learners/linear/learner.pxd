@@ -11,7 +11,7 @@ from l2s.learners.linear.weights cimport Weights
 
 @cython.final
 cdef class LinearScorer(Scorer):
-    cdef AveragedScoring sums
+    cdef AveragedScoring scoring
 
 
 @cython.final
@@ -19,9 +19,10 @@ cdef class LinearLearner(Learner):
     cdef object settings
     cdef l2s_loss loss
     cdef float rate, margin, damping, admission
+    cdef bint adds_candidates  # as the parts of one sum
     cdef Weights weights
-    cdef Scoring sums
-    cdef Scoring practice  # what steps are based on: `sums`, or with dropout a ThinnedScoring
+    cdef Scoring scoring
+    cdef Scoring training_scoring  # what steps are based on: `scoring`, or with dropout a ThinnedScoring
     cdef LinearScorer average
     cdef Unit gap  # between the best cost and the next. Costs are measured in it, so their own unit does not matter.
     cdef float* buffer  # [4][room]
@@ -41,5 +42,6 @@ cdef class LinearLearner(Learner):
     cdef float measure(self, const double* costs, Py_ssize_t size, float* regrets) noexcept nogil
     cdef void spread(self, Query decision, const float* gradient) noexcept nogil
     cdef int step(self, Query decision, const float* gradient) except -1 nogil
+    cdef int step_part(self, Example part, float rate) except -1 nogil
     cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* slope) except -1 nogil
     cdef l2s_features admitted(self, l2s_features features) noexcept nogil

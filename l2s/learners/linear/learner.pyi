@@ -9,4 +9,6 @@ class LinearScorer(Scorer):
 
 @final
 class LinearLearner(Learner):
-    def __new__(cls, settings: Any, weights: Weights, unit: tuple[float, int] = ...) -> LinearLearner: ...
+    def __new__(
+        cls, settings: Any, weights: Weights, unit: tuple[Any, int] = ..., adds_candidates: bool = False
+    ) -> LinearLearner: ...

@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memset
 
 from l2s._util.csrc cimport fold, l2s_duel, l2s_regression, l2s_table_find, to_key, uniform
@@ -11,7 +11,7 @@ from l2s.learners.interface cimport candidate
 from l2s.learners.linear.scoring cimport ThinnedScoring
 from l2s._util.memory cimport resized
 
-from l2s.learners.linear import serialize as rows
+from l2s.learners.linear import serialize
 
 cdef float DROPOUT_SLACK = 6  # how much of its lead a decision may lose to dropout
 cdef float FAINT = 0.01  # of a decision's weight: a gradient over paths that is smaller is not worth a place
@@ -23,44 +23,48 @@ cdef class LinearScorer(Scorer):
     """Scores with the average of some weights."""
 
     def __cinit__(self, Weights weights not None):
-        self.sums = AveragedScoring(weights)
+        self.scoring = AveragedScoring(weights)
 
     def state(self, resumable):
-        return {"weights": rows.state_of(self.sums.weights.copy(False)), "unit": ([], 0)}
+        return {"weights": serialize.state_of(self.scoring.weights.copy(False)), "unit": ([], 0)}
 
     cdef int score(self, Query decision, float* scores) except -1:
-        return self.sums.score(decision, scores)
+        return self.scoring.score(decision, scores)
 
     cdef void expect(self, Example near, Example far) noexcept:
-        self.sums.expect(near, far)
+        self.scoring.expect(near, far)
 
     cdef list contributions(self, Query decision, Py_ssize_t option):
-        return self.sums.contributions(decision, option)
+        return self.scoring.contributions(decision, option)
 
     cdef int nudge(self, Query decision, Py_ssize_t option, float amount) except -1:
         cdef bint chooses = decision.options is None
         cdef Example example = <Example>decision.candidates[option] if chooses else decision.example
-        cdef l2s_features features = self.sums.gather(example, example.n_bags, NULL, 0)[0]
-        return self.sums.weights.nudge(features, 0 if chooses else decision.options.indices[option], amount)
+        cdef l2s_features features = self.scoring.gather(example, example.n_bags, NULL, 0)[0]
+        return self.scoring.weights.nudge(features, 0 if chooses else decision.options.indices[option], amount)
 
 
 @cython.final
 cdef class LinearLearner(Learner):
-    """The learner that `Linear` describes."""
+    """The learner that `Linear` describes.
 
-    def __cinit__(self, settings, Weights weights not None, unit=([], 0)):
+    If it `adds_candidates`, a decision's candidates are the parts of one sum. They share one step, and since they
+    are of any kind they are neither centred nor held to one width.
+    """
+
+    def __cinit__(self, settings, Weights weights not None, unit=([], 0), bint adds_candidates=False):
         self.settings, self.rate, self.margin = settings, settings.rate, settings.margin
-        self.damping, self.admission = settings.damping, settings.admission
+        self.damping, self.admission, self.adds_candidates = settings.damping, settings.admission, adds_candidates
         self.loss = l2s_regression if settings.loss == "regression" else l2s_duel
-        self.weights, self.sums, self.average = weights, Scoring(weights), LinearScorer(weights)
+        self.weights, self.scoring, self.average = weights, Scoring(weights), LinearScorer(weights)
         gaps, self.lessons = unit
         if type(gaps) is float:  # formats 1 and 2 hold the gaps' sum
             gaps = [(gaps / max(1, self.lessons), self.lessons)]
         self.gap = Unit(gaps)
-        self.practice = self.sums
+        self.training_scoring = self.scoring
         if settings.dropout:
-            self.practice = ThinnedScoring(weights)
-            (<ThinnedScoring>self.practice).threshold = int(settings.dropout * 2.0**64)
+            self.training_scoring = ThinnedScoring(weights)
+            (<ThinnedScoring>self.training_scoring).threshold = int(settings.dropout * 2.0**64)
 
     def __dealloc__(self):
         PyMem_Free(self.buffer)
@@ -78,26 +82,27 @@ cdef class LinearLearner(Learner):
         self.weights.go_online(min(self.lessons // 100, 2000))
 
     def copy(self):
-        return LinearLearner(self.settings, self.weights.copy(True), (self.gap.state(), self.lessons))
+        unit = self.gap.state(), self.lessons
+        return LinearLearner(self.settings, self.weights.copy(True), unit, self.adds_candidates)
 
     def state(self, resumable):
         weights = self.weights if resumable else self.weights.copy(False)
-        return {"weights": rows.state_of(weights), "unit": (self.gap.state(), self.lessons)}
+        return {"weights": serialize.state_of(weights), "unit": (self.gap.state(), self.lessons)}
 
     def changes(self, LinearLearner base not None):
         unit = self.gap.state(base.gap), self.lessons - base.lessons
-        return {"weights": rows.state_of(self.weights, base.weights), "unit": unit}
+        return {"weights": serialize.state_of(self.weights, base.weights), "unit": unit}
 
     def absorb(self, changes):
-        rows.absorb(self.weights, changes["weights"])
+        serialize.absorb(self.weights, changes["weights"])
         self.gap.absorb(changes["unit"][0])
         self.lessons += changes["unit"][1]
 
     cdef int score(self, Query decision, float* scores) except -1:
-        return self.sums.score(decision, scores)
+        return self.scoring.score(decision, scores)
 
     cdef void expect(self, Example near, Example far) noexcept:
-        self.sums.expect(near, far)
+        self.scoring.expect(near, far)
 
     cdef int learn(self, Query decision, const double* costs) except -1:
         return self.update(decision, costs)
@@ -116,7 +121,7 @@ cdef class LinearLearner(Learner):
         if left == 0:
             return 0
         # Most decisions were right by a wide margin when they were made, and need no second look.
-        cdef float wide = self.margin + (DROPOUT_SLACK if self.practice is not self.sums else 0)
+        cdef float wide = self.margin + (DROPOUT_SLACK if self.training_scoring is not self.scoring else 0)
         cdef bint worthwhile = not decision.scored or self.loss(decision.scores, regrets, size, wide, gradient)
         cdef float thickness = FIRST_LAYER / weight if self.loss == l2s_duel else left
         if worthwhile:
@@ -134,16 +139,16 @@ cdef class LinearLearner(Learner):
             left, thickness = left - thickness, 2 * thickness
             worthwhile = left > 0
             if worthwhile:
-                self.practice.score(decision, scores)
+                self.training_scoring.score(decision, scores)
         return 0
 
     cdef int training_scores(self, Query decision, float* scores) except -1:
         return self.thinned_scores(decision, scores)
 
     cdef int thinned_scores(self, Query decision, float* scores) except -1 nogil:
-        if self.practice is not self.sums:
-            (<ThinnedScoring>self.practice).seed = to_key(fold(BIAS, <uint64_t>self.weights.ticks))
-        return self.practice.score(decision, scores)
+        if self.training_scoring is not self.scoring:
+            (<ThinnedScoring>self.training_scoring).seed = to_key(fold(BIAS, <uint64_t>self.weights.ticks))
+        return self.training_scoring.score(decision, scores)
 
     cdef int begin(self) except -1:
         self.lessons += 1
@@ -229,15 +234,20 @@ cdef class LinearLearner(Learner):
         cdef Py_ssize_t i
         memset(self.by_action, 0, self.lanes * sizeof(float))
         for i in range(decision.size):
-            if gradient[i] != 0:
-                self.by_action[0] = gradient[i]
+            self.by_action[0] = gradient[i]
+            if self.adds_candidates:
+                self.step_part(<Example>candidate(decision, i), self.rate / sqrt(decision.size))
+            elif gradient[i] != 0:
                 self.step_example(<Example>candidate(decision, i), NULL, 0, self.by_action)
         return 0
+
+    cdef int step_part(self, Example part, float rate) except -1 nogil:
+        return self.weights.step(self.scoring.gather(part, part.n_bags, NULL, 0)[0], self.by_action, rate, self.damping)
 
     cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* slope) except -1 nogil:
         self.weights.width = self.weights.width or example.width
         self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
-        cdef l2s_features features = self.practice.gather(example, example.n_bags, more, n_more)[0]
+        cdef l2s_features features = self.training_scoring.gather(example, example.n_bags, more, n_more)[0]
         if self.admission < 1:
             features = self.admitted(features)
         return self.weights.step(features, slope, self.rate, self.damping)
@@ -247,9 +257,9 @@ cdef class LinearLearner(Learner):
         cdef size_t i, kept = 0
         cdef uint64_t key
         for i in range(features.size):
-            key = self.practice.keys[kept] = features.keys[i]
+            key = self.training_scoring.keys[kept] = features.keys[i]
             if features.values:
-                self.practice.values[kept] = features.values[i]
+                self.training_scoring.values[kept] = features.values[i]
             kept += l2s_table_find(&self.weights.table, key).key != 0 or uniform(self.lessons, key) < self.admission
         features.size = kept
         return features
