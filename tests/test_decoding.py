@@ -26,7 +26,7 @@ def trained(shape, algorithm):
     except l2s.TaskError as error:
         assume("nothing to learn" not in str(error))
         raise
-    classifiers = Scores(model).classifiers
+    classifiers = Scores(model).heads
     assume(len(classifiers) == 1 + shape.two_learners + shape.chooses)
     assume(all(actions is None or len(actions) == shape.actions for actions, _ in classifiers.values()))
     model.predict([(0, 0)] * 8 * (shape.seed % 4 > 0), beam=2)

@@ -12,7 +12,7 @@ from l2s.learners.actions cimport in_order, new_options, plain
 
 from l2s._util import limits
 from l2s.errors import L2SError
-from l2s.learners.backbone import REGRESSOR, is_regressor
+from l2s.learners import backbone as backbones
 
 
 @cython.final
@@ -174,7 +174,7 @@ cdef class Classifiers:
         cdef Classifier classifier = Classifier.__new__(Classifier)
         classifier.name, classifier.scorer, classifier.number = name, scorer, len(self.members)
         classifier.actions = actions if actions is None or type(actions) is Actions else Actions(actions)
-        classifier.regresses = actions is None and is_regressor(name)
+        classifier.regresses = actions is None and backbones.is_regressor(name)
         self.members.append(classifier)
         (self.choosers if actions is None else self.predictors)[name] = classifier
         return classifier
@@ -192,7 +192,7 @@ cdef class Classifiers:
 
     def regressor(self, *name):
         """The regressor with this name, which may have several parts. In training it is added if it is new."""
-        return self.get((REGRESSOR, *name), True)
+        return self.get((backbones.REGRESSOR, *name), True)
 
     def grown(self, name, actions):
         """`multiclass` or, if `actions` is None, `ranker`."""
