@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from l2s._util.validation import require_choice, require_integer, require_number
+from l2s.algorithms.bandit.deployment import Deployment
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.algorithms.imitation import imitate
-from l2s.graph import Graph
+from l2s.errors import L2SError
+from l2s.graph.graph import Graph
 from l2s.graph.policies import LEARNED
 from l2s.graph.record import Record
-from l2s.graph.rollin import RollIn
+from l2s.graph.rollin import Path
+from l2s.learners.backbone import Settings
 
 TEMPERATURE = 0.7  # of the scores, as odds of being worth a try
 UNIFORM_SHARE = 0.05  # of explorations, so that no action is ruled out for good
@@ -45,14 +48,22 @@ class BanditLOLS(Algorithm):
         require_number("beta", self.beta, 0, 1)
         require_integer("warmup", self.warmup, 0)
 
-    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
+    def train(self, graph: Graph, epoch: Epoch) -> Path:
         return imitate(graph, LEARNED)
+
+    def deployment(self, state: dict[str, Any] | None = None) -> Deployment:
+        """A new deployment, or the one whose `state` this is."""
+        return Deployment() if state is None else Deployment.restore(state)
+
+    def require_learner(self, learner: Settings) -> None:
+        if not learner.is_portable:
+            raise L2SError("BanditLOLS needs the linear learner, since a decision must outlive the run that made it")
 
     def trust(self, items_seen: int) -> float:
         """How much the oracle still counts."""
         return min(1.0, self.warmup / (items_seen + 1)) ** 2
 
-    def chances(self, path: RollIn) -> dict[tuple[int, int], float]:
+    def chances(self, path: Path) -> dict[tuple[int, int], float]:
         """For an exploring decision, the probability of deviating to each (step, option)."""
         nodes = [path.nodes[step] for step in path.has_choice]
         if self.estimator == "ips":
