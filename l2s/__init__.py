@@ -1,6 +1,6 @@
 """Learning to search: write a greedy function, and get a trained structured predictor."""
 
-from l2s import datasets, decoding, features, graph, metrics, tasks
+from l2s import datasets, decoding, features, graph, metrics, moved, tasks
 from l2s.algorithms import (
     CRF,
     LOLS,
@@ -30,7 +30,7 @@ from l2s.learners import Linear
 from l2s.model import Model
 from l2s.model.loading import load
 from l2s.search.search import Search
-from l2s.task import Setup, Task, task
+from l2s.task import Description, Setup, Task, task
 
 __all__ = [
     "CRF",
@@ -41,6 +41,7 @@ __all__ = [
     "BanditLOLS",
     "DAgger",
     "Decision",
+    "Description",
     "EarlyUpdate",
     "Encoder",
     "Epoch",
@@ -74,3 +75,5 @@ __all__ = [
     "task",
     "tasks",
 ]
+
+moved.register()

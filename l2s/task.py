@@ -24,15 +24,6 @@ Function = Callable[[Search, Any], Any]
 Metric = Callable[[Any, Any], Any]
 Output = Literal["tags", "spans", "tree", "relations", "labels", "classes"]
 
-# The modules under which stored pickles name the bundled tasks.
-_MOVED = {
-    "l2s.tasks.tagging": "l2s.tasks.pos",
-    "l2s.tasks.entities": "l2s.tasks.ner",
-    "l2s.tasks.parsing": "l2s.tasks.parse.task",
-    "l2s.tasks.relation_extraction": "l2s.tasks.relations.task",
-    "l2s.tasks.labelling": "l2s.tasks.sequence",
-}
-
 
 class Setup(NamedTuple):
     """What `setup` returns if the model should train on other items than it was given, such as jackknifed ones."""
@@ -236,4 +227,4 @@ def _listed(actions: Iterable[Any]) -> list[Any]:
 
 def _named(module: str, qualified_name: str) -> Any:
     """Pickles of tasks call this function by name."""
-    return attrgetter(qualified_name)(importlib.import_module(_MOVED.get(module, module)))
+    return attrgetter(qualified_name)(importlib.import_module(module))

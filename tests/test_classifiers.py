@@ -11,7 +11,7 @@ from toys import sentences, tag
 import l2s
 from l2s.features import Example
 from l2s.graph.policies import REFERENCE
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.learners import classifiers as module
 from l2s.learners.actions import Actions
 from l2s.learners.classifiers import Classifiers
@@ -83,12 +83,12 @@ def test_it_scores_as_a_node_does():
     @dataclass(frozen=True)
     class Comparing(l2s.DAgger):
         def train(self, graph, epoch):
-            classifier, nodes = graph.program.classifiers.multiclass(None), Path(graph, REFERENCE).nodes
+            classifier, nodes = graph.program.classifiers.multiclass(None), RollIn(graph, REFERENCE).nodes
             contexts = [node.context_keys[:-1] for node in nodes]
             found = classifier.scores([node.features for node in nodes], contexts=contexts)
             assert found == [node.option_scores() for node in nodes]
             classifier.update([nodes[0].features], [[0, 1, 2]], contexts=contexts[:1])
-            return Path(graph, REFERENCE)
+            return RollIn(graph, REFERENCE)
 
     l2s.Model(tag, Comparing(), epochs=1).fit(*sentences(5))
 

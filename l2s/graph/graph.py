@@ -38,6 +38,7 @@ class Graph(Records):
 
     # An item may have no labels, so runs read oracles and losses only once somebody has asked for one.
     _wants_oracles = _wants_losses = False
+    _steered: Steered | None = None  # the run under way, if a Python policy steers it
     _first_options: list[int] | None = None
 
     @property
@@ -55,7 +56,11 @@ class Graph(Records):
             native = REFERENCE if policy is reference else LEARNED
             walk = self._walk(Steered(lambda record: _option(record, forced[record.step]), forced, native))
         else:
-            walk = self._walk(Steered(self._steering(policy, forced), None, LEARNED))
+            self._steered = steered = Steered(self._steering(policy, forced), None, LEARNED)
+            try:
+                walk = self._walk(steered)
+            finally:
+                self._steered = None
         if unmet := [step for step in forced if step not in range(len(walk))]:
             raise L2SError(f"`forced` names step {unmet[0]!r}, but the run had {len(walk)} steps, counted from 0")
         if self._first_options is None:
@@ -124,8 +129,10 @@ class Node:
     @property
     def oracle(self) -> list[Any]:
         """The actions that the reference would take. There are none if it has no opinion."""
+        self._graph._wants_oracles = True
+        if self._graph._steered is not None:
+            self._graph._steered.read_oracle(self._record)
         if self._record.good_options is None:
-            self._graph._wants_oracles = True
             self._graph._read(self._route())
         return [self._record.action(option) for option in self._record.good_options or ()]
 

@@ -186,9 +186,16 @@ cdef class Steered(Policy):
     cdef object steps
     cdef Policy then
     cdef Py_ssize_t last
+    cdef Search search  # while `steer` is being asked
+    cdef Record node  # likewise
 
     def __cinit__(self, steer, steps, Policy then not None, Py_ssize_t last=-1):
         self.steer, self.steps, self.then, self.last = steer, steps, then, last
+
+    def read_oracle(self, Record node not None):
+        """If the run is waiting at this node, read its oracle there. That spares another run."""
+        if node is self.node:
+            node.read_oracle(self.search)
 
     cdef Py_ssize_t act(self, Search search, Record node) except -1:
         if node.size == 0:
@@ -198,7 +205,12 @@ cdef class Steered(Policy):
         node.scored = False
         if self.steps is not None and node.step not in self.steps:
             return self.then.act(search, node)
-        cdef Py_ssize_t option = self.steer(node)
+        cdef Py_ssize_t option
+        self.search, self.node = search, node
+        try:
+            option = self.steer(node)
+        finally:
+            self.search = self.node = None
         if not 0 <= option < node.size:
             raise IndexError(option)
         return option

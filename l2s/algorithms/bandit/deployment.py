@@ -13,9 +13,9 @@ from l2s.algorithms.bandit.decision import Decision, Lesson
 from l2s.algorithms.bandit.ledger import Ledger
 from l2s.errors import L2SError
 from l2s.features import Example
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import LEARNED, REFERENCE, Scripted
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.learners import Linear
 from l2s.learners.classifiers import Classifier, Classifiers
 from l2s.learners.linear import serialize
@@ -50,7 +50,7 @@ class Exploration(Protocol):
     @property
     def beta(self) -> float: ...
     def trust(self, items_seen: int) -> float: ...
-    def chances(self, path: Path) -> dict[tuple[int, int], float]: ...
+    def chances(self, path: RollIn) -> dict[tuple[int, int], float]: ...
 
 
 def _baseline(state: dict[str, Any] | None = None) -> Classifier:
@@ -76,13 +76,13 @@ class Deployment:
         trainer.meet(0, examples)
         graph = Graph(trainer.averaged(), examples)
         policy = REFERENCE if random.random() < trust else LEARNED
-        path = Path(graph, policy, reads_loss=False)
+        path = RollIn(graph, policy, reads_loss=False)
         output, probability, deviation, summary = path.output, 1.0, None, _summary(path)
         if path.has_choice and random.random() < algorithm.epsilon:
             chances = algorithm.chances(path)
             [(step, option)] = random.choices(list(chances), list(chances.values()))
             rest = REFERENCE if random.random() < algorithm.beta else policy
-            output = Path(graph, Scripted([*path.options[:step], option], rest), reads_loss=False).output
+            output = RollIn(graph, Scripted([*path.options[:step], option], rest), reads_loss=False).output
             node, probability = path.nodes[step], algorithm.epsilon * chances[step, option]
             if algorithm.estimator == "ips":
                 deviation = Lesson.of(node, {each: node.size * (each == option) for each in range(node.size)})
@@ -135,7 +135,7 @@ class Deployment:
         return (loss - self.mean) / (math.sqrt(self.variance) or 1)
 
 
-def _summary(path: Path) -> list[Example]:
+def _summary(path: RollIn) -> list[Example]:
     """What might foretell an episode's loss: the features of each step, and how sure of it the learner was."""
     examples, notes = [], ["episode"]
     for step in path.has_choice:
@@ -146,6 +146,6 @@ def _summary(path: Path) -> list[Example]:
     return [*examples, Example(notes)]
 
 
-def _imitation(path: Path, weight: float) -> list[Lesson]:
+def _imitation(path: RollIn, weight: float) -> list[Lesson]:
     nodes = [node for node in path.nodes if node.has_oracle and node.size > 1]
     return [Lesson.of(node, {each: float(not node.likes(each)) for each in range(node.size)}, weight) for node in nodes]
