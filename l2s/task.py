@@ -68,7 +68,15 @@ class Description:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Task:
-    """A function `run(search, examples)` and its settings. Make one with `@l2s.task`."""
+    """A function `run(search, examples)` and its settings. Make one with `@l2s.task`.
+
+    >>> import l2s
+    >>> @l2s.task(prepare=l2s.features.words)
+    ... def tag(search, examples):
+    ...     return [search.predict(example, oracle=example.label) for example in examples]
+    >>> l2s.Model(tag, "dagger").fit([["we", "run"]] * 9, [["PRON", "VERB"]] * 9).predict([["we", "run"]])
+    [['PRON', 'VERB']]
+    """
 
     function: Function
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from toys import sentences, tag, tagging
 
 import l2s
-from l2s.graph.build_lattice import build_lattice
 from l2s.graph import Graph
+from l2s.graph.build_lattice import build_lattice
 
 merging = shapes.filter(lambda shape: shape.promise != "none")
 algorithms = st.sampled_from(["dagger", "maxviolation"])

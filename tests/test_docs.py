@@ -1,5 +1,7 @@
 """Every Python block in the docs runs, and every link leads somewhere."""
 
+import doctest
+import importlib
 import re
 import subprocess
 import sys
@@ -27,3 +29,9 @@ def test_code_blocks_run(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("module", ["algorithms.base", "graph.graph", "model.model", "task"])
+def test_docstring_examples(module):
+    failed, tried = doctest.testmod(importlib.import_module(f"l2s.{module}"))
+    assert failed == 0 < tried

@@ -13,7 +13,9 @@ def score(name, *arguments):
     return float(subprocess.check_output([sys.executable, EXAMPLES / f"{name}.py", *arguments]).split()[-1])
 
 
-@pytest.mark.parametrize("name", ["tagger", "easy_first", "parse", "own_parser"])
+@pytest.mark.parametrize(
+    "name", ["tagger", "easy_first", "parse", "own_parser", "lols", "beam_search", "discrepancy_search"]
+)
 def test_on_the_sample(name):
     assert score(name) > 0.85
 

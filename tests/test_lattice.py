@@ -9,8 +9,8 @@ from test_decoding import every_path, trained
 from toys import sentences, tag
 
 import l2s
+from l2s.graph import Graph
 from l2s.graph.build_lattice import build_lattice
-from l2s.graph.graph import Graph
 
 
 def paths_from(lattice, site=0):

@@ -66,6 +66,17 @@ def test_a_pickle():
     assert pickle.loads((FOLDER / "v2-model.pickle").read_bytes()).predict(X[:1]) == Y[:1]
 
 
+def test_pickles_that_name_modules_which_have_moved():
+    found = {
+        name: pickle.loads(each) for name, each in pickle.loads((FOLDER / "v2-objects.pickle").read_bytes()).items()
+    }
+    assert found["ner model"].predict([["we", "run"]]) == [["B-A", "O"]]
+    assert found["encoder"] == l2s.Encoder("roberta-base")
+    assert all(found[name].function is task.function for name, task in l2s.tasks.BUNDLED.items())
+    found["bandit"].feedback(found["decision"], 1)
+    assert [step.action for step in found["trace"]] == ["B-A", "O"]
+
+
 def test_checkpoints(tmp_path):
     checkpoint = shutil.copy(FOLDER / "v2-pos.checkpoint", tmp_path)
     resumed, whole = (

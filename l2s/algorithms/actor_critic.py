@@ -7,10 +7,10 @@ from typing import Any
 from l2s._util.validation import require_number
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.families.sampling import Sampling, unit
+from l2s.graph import Graph
 from l2s.graph.gradients import reinforce
-from l2s.graph.graph import Graph
 from l2s.graph.record import Record
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.learners.classifiers import Classifier, Classifiers
 
 
@@ -30,7 +30,7 @@ class ActorCritic(Sampling):
             require_number("discount", self.discount, 0, 1)
         require_number("trace", self.trace, 0, 1)
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
         path = self.draw(graph, epoch)
         steps, losses, scale = path.has_choice, path.losses, unit(epoch, "loss", [path.total])
         if not steps or "loss" not in epoch.state:

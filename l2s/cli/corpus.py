@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from l2s.data.dataset import Dataset
 from l2s.data.pairs import paired
-from l2s.data.streams import Pairs, Side, gathered, spooled
+from l2s.data.streams import Pairs, gathered, spooled
 from l2s.debugging.trace import Trace
 from l2s.errors import FormatError
 from l2s.formats.adapters import Adapter
@@ -44,7 +45,7 @@ def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> La
         X, y = gathered(read, HELD_WINDOWS if os.fspath(path) != "-" and os.path.isfile(path) else math.inf)
     else:
         X, y = gathered(read, HELD_WINDOWS)
-        X, y = spooled(paired(X, y)) if isinstance(X, Side) else (X, y)
+        X, y = (X, y) if Dataset(X, y).is_held else spooled(paired(X, y))
     len(X)  # a whole pass has now been made, so a bad row is found before any training
     if not first:
         raise FormatError(f"{display_name(path)}: there are no sentences in it")

@@ -213,7 +213,7 @@ cdef class Beam:
 cdef class TrainingBeam(Beam):
     """A beam that favours the hypotheses that the reference agrees with: the good ones.
 
-    The others get a classifier start of `margin`, so that the good ones must learn to lead by as much.
+    The others get a head start of `margin`, so that the good ones must learn to lead by as much.
     """
 
     cdef readonly bint has_oracle  # the reference had an opinion somewhere

@@ -6,7 +6,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from l2s._util.memory cimport resized
+from l2s._util.memory cimport grown, resized
 from l2s.graph.records cimport END, UNKNOWN, Records, Walker
 from l2s.graph.lattice cimport Lattice, Site
 from l2s.graph.record cimport Record
@@ -39,7 +39,7 @@ cdef class Builder(Walker):
     cdef Py_ssize_t n_visits
     cdef int* targets  # [n_edges], in room for `room`
     cdef Py_ssize_t n_edges
-    cdef Py_ssize_t room
+    cdef Py_ssize_t room, visit_room
     cdef list widths  # by step: how many nodes there are
     cdef list route  # the options that lead to this run's first unknown edge, the first last
 
@@ -68,11 +68,8 @@ cdef class Builder(Walker):
         self.widths[node.step] += 1
         if <Py_ssize_t>self.widths[node.step] > WIDEST or self.n_edges + 10 * self.n_visits > MOST_EDGES:
             raise L2SError(too_large())
-        if self.n_edges + node.size > self.room:
-            self.room = 2 * (self.n_edges + node.size) + 1024
-            self.targets = <int*>resized(self.targets, self.room * sizeof(int))
-        if self.n_visits & (self.n_visits - 1) == 0:
-            self.visits = <Visit*>resized(self.visits, 2 * self.n_visits * sizeof(Visit))
+        self.targets = <int*>grown(self.targets, &self.room, self.n_edges + node.size, sizeof(int))
+        self.visits = <Visit*>grown(self.visits, &self.visit_room, self.n_visits + 1, sizeof(Visit))
         self.visits[self.n_visits] = Visit(self.node.number, self.option, node.size, self.n_edges)
         self.n_visits += 1
         self.n_edges += node.size

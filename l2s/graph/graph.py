@@ -46,6 +46,11 @@ class Graph(Records):
         """The first decision, or None if the function makes none."""
         return Node(self, self.origin, None, 0)._child(0)
 
+    @property
+    def classifiers(self) -> Classifiers:
+        """The model's, by name. In training, an algorithm may add its own."""
+        return self.program.classifiers
+
     def run(self, policy: Policy, forced: Mapping[int, Any] | None = None) -> "Path":
         """Run the function once. It takes the actions that `forced` gives by step, and elsewhere follows `policy`."""
         forced = {} if forced is None else forced
@@ -77,7 +82,7 @@ class Graph(Records):
 
     def learning(self) -> AbstractContextManager[Classifiers]:
         """Around an update. It gives the classifiers that learn."""
-        return nullcontext(self.program.classifiers)
+        return nullcontext(self.classifiers)
 
     def _walk(self, policy: Any) -> RollIn:
         return RollIn(self, policy, False, self._wants_losses, self._wants_oracles)

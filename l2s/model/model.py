@@ -127,7 +127,7 @@ class Model:
             data = data.with_items(encoding.items(progress.track(iter(data.X), "encoding", len(data.X))))
             held_out = held_out and held_out.with_items(encoding.items(held_out.X))
         trainer, items, labels = self._start(data.X, data.y)
-        if encoding and items is data.X and not trainer.backbone.is_noisy:
+        if encoding and items is data.X and not trainer.backbone.learns_features:
             _require_use(trainer, data)
         evaluation = None if held_out is None else Evaluation(trainer, held_out, self._decoder(None)).hold()
         arguments = Dataset(items, labels), self.algorithm, self.seed, progress

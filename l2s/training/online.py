@@ -31,7 +31,7 @@ def online_pass(
                 yield item, examples
 
     def then(item: int, examples: Any) -> None:
-        if not trainer.backbone.is_noisy:
+        if not trainer.backbone.defers_updates:
             correct(trainer.averaged(), examples, item, decoder, not algorithm.needs_loss)
 
     report = trainer.train(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), LatticeCache(), then)

@@ -130,7 +130,7 @@ class Trainer:
         """Learn from the items, as all or part of a pass. `then(item, examples)` is called once one is learned from."""
         backbone, random, report, algorithm = self.backbone, Random(seed), Report(), algorithm.phase(self.passes)
         # A lattice of tensors would be stale by the next pass.
-        epoch = Epoch(self.passes, random, self.algorithm_state, LatticeCache() if backbone.is_noisy else cache)
+        epoch = Epoch(self.passes, random, self.algorithm_state, LatticeCache() if backbone.learns_features else cache)
         batch: list[Graph] = []
 
         def learn() -> None:

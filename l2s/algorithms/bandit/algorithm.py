@@ -9,10 +9,10 @@ from l2s.algorithms.bandit.deployment import Deployment
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.algorithms.imitation import imitate
 from l2s.errors import L2SError
-from l2s.graph.graph import Graph
+from l2s.graph import Graph
 from l2s.graph.policies import LEARNED
 from l2s.graph.record import Record
-from l2s.graph.rollin import Path
+from l2s.graph.rollin import RollIn
 from l2s.learners.backbone import Settings
 
 TEMPERATURE = 0.7  # of the scores, as odds of being worth a try
@@ -48,7 +48,7 @@ class BanditLOLS(Algorithm):
         require_number("beta", self.beta, 0, 1)
         require_integer("warmup", self.warmup, 0)
 
-    def train(self, graph: Graph, epoch: Epoch) -> Path:
+    def train(self, graph: Graph, epoch: Epoch) -> RollIn:
         return imitate(graph, LEARNED)
 
     def deployment(self, state: dict[str, Any] | None = None) -> Deployment:
@@ -63,7 +63,7 @@ class BanditLOLS(Algorithm):
         """How much the oracle still counts."""
         return min(1.0, self.warmup / (items_seen + 1)) ** 2
 
-    def chances(self, path: Path) -> dict[tuple[int, int], float]:
+    def chances(self, path: RollIn) -> dict[tuple[int, int], float]:
         """For an exploring decision, the probability of deviating to each (step, option)."""
         nodes = [path.nodes[step] for step in path.has_choice]
         if self.estimator == "ips":

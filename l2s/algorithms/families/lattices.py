@@ -67,11 +67,6 @@ class LatticeTraining(Algorithm):
         """The loss, and its gradient with respect to the edges' scores."""
 
 
-def only_good(lattice: Lattice, scores: ByEdge) -> ByEdge:
-    """The scores, with every edge that the reference would not take ruled out."""
-    return np.where(lattice.is_gold, scores, -np.inf)
-
-
 def difference(scores: ByEdge, rival: list[int], good: list[int]) -> tuple[float, ByEdge]:
     """By how much one path outscores another, and the gradient of that."""
     gradient = np.zeros_like(scores)

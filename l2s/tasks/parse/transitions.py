@@ -14,10 +14,10 @@ ONLY_SHIFT, ONLY_LEFT, ONLY_RIGHT, NO_RIGHT, ANY = (SHIFT,), (LEFT,), (RIGHT,), 
 
 NOWHERE = -2  # outside the sentence, and so are its neighbours
 
-Side = tuple[int, int, int, int, int]
+Flank = tuple[int, int, int, int, int]
 """A word's dependents on one side: the outermost, the next, their labels' numbers, and all labels as bits."""
 
-BARE: Side = (NOWHERE, NOWHERE, 0, 0, 0)
+BARE: Flank = (NOWHERE, NOWHERE, 0, 0, 0)
 
 
 class Gold:
