@@ -37,6 +37,7 @@ lint: build extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(CYTHON)
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/stubtest --mypy-config-file pyproject.toml --concise --allowlist .ci/stubtest-allowlist \
 		$(subst /,.,$(basename $(filter %.pyx,$(CYTHON))))

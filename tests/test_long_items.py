@@ -32,7 +32,7 @@ def test_a_beam_with_no_promise_takes_linear_work():
 
 
 def test_a_trace_with_no_promise_is_bounded(monkeypatch):
-    monkeypatch.setattr(l2s.debugging.trace, "MOST_STEPS", 30_000)
+    monkeypatch.setattr(l2s.graph.budget, "TRACE_STEPS", 30_000)
     steps = []
     model = l2s.Model(counted(steps), "dagger").fit(*sentences(50))
     steps.clear()

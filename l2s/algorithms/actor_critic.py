@@ -37,7 +37,8 @@ class ActorCritic(Sampling):
             return path
         epoch.state["stepwise"] = stepwise = epoch.state.get("stepwise") or any(losses[:-1])
         discount = (0.6 if stepwise else 1) if self.discount is None else self.discount
-        critics, values = _critics(graph.program.classifiers, [path.nodes[step] for step in steps]), {}
+        critics = _critics(graph.classifiers, [path.nodes[step] for step in steps])
+        values: dict[int, float] = {}
         for critic, seen, batch in critics:
             values.update(zip(seen, critic.scores(batch), strict=True))
         excesses, excess, following, end = {}, 0.0, 0.0, len(path)

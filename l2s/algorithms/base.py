@@ -96,11 +96,13 @@ class Algorithm(ABC):
 
     def decoder(self, beam: Width | None) -> Decoder:
         """How to search a model that was trained this way; with no `beam`, as in training."""
+        if self.is_global:
+            return decoder_for(1 if beam is None else beam, normalised=False)
         if beam is None:
             return GREEDY
         require_width(beam)
         # A hypothesis that is far less probable than the best is not worth a run. A wider beam is more patient.
-        return decoder_for(beam, not self.is_global, None if beam == "exact" or self.is_global else 3 + beam / 4)
+        return decoder_for(beam, normalised=True, cutoff=None if beam == "exact" else 3 + beam / 4)
 
     def require_learner(self, learner: Settings) -> None:  # noqa: B027
         """Refuse a kind of learner that the algorithm cannot train."""

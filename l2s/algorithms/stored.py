@@ -47,7 +47,7 @@ def stored(algorithm: Algorithm) -> tuple[str, dict[str, Any]]:
     if is_bundled(algorithm) or isinstance(algorithm, Absent):
         return type(algorithm).__name__.lower(), vars(algorithm)
     decoder: Any = algorithm.decoder(None)
-    search = None
+    search: tuple[Width, bool, float | None] | None = None
     if type(decoder) is BeamSearch:
         search = decoder.width, decoder.normalised, decoder.cutoff
     elif type(decoder) is ExactSearch:

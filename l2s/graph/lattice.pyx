@@ -204,7 +204,7 @@ cdef class Lattice:
         cdef Py_ssize_t site, edge, first
         cdef double largest
         for classifier in self.classifiers:
-            (<Learner?>classifier.scorer).begin()
+            (<Classifier>classifier).learner().begin()
         for site in range(self.size):
             if site & 1023 == 1023:
                 PyErr_CheckSignals()

@@ -38,15 +38,21 @@ cdef class Records:
 
     @cython.final
     cdef int refresh(self) except -1
+
     cdef inline uint64_t key_of(self, Search search) except? 0
+
     @cython.final
     cdef Record add_node(self, Search search, uint64_t key)
+
     @cython.final
     cdef Py_ssize_t target(self, Record node, Py_ssize_t option) noexcept
+
     @cython.final
     cdef Py_ssize_t inferred_target(self, Record node, Py_ssize_t option) noexcept
+
     @cython.final
     cdef int infer_edges(self, Record node, Py_ssize_t option, Py_ssize_t target) except -1
+
     @cython.final
     cdef int add_edge(self, Record node, Py_ssize_t option, Edge edge) except -1
 

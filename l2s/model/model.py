@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import Any, Self
 
 from l2s._util import limits
-from l2s._util.pickling import Portable
 from l2s._util.validation import require_integer
 from l2s.algorithms import stored
 from l2s.algorithms.bandit.decision import Decision
@@ -88,6 +87,8 @@ class Model:
         return f"Model({self.task.name}, algorithm={self.algorithm}, epochs={self.epochs}, seed={self.seed})"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        from l2s._util.pickling import Portable  # not at the top, since cloudpickle is slow to import
+
         arguments = self.task, self.state(resumable=True), self.progress, self.learner, self.encoder
         own = {} if stored.is_bundled(self.algorithm) else {"algorithm": Portable(self.algorithm)}
         return Model.restore, arguments, {"n_jobs": self.n_jobs, **own}
