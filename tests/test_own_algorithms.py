@@ -125,6 +125,23 @@ def test_an_own_decoder_is_used_and_never_replaced_in_silence(tmp_path):
         l2s.load(tmp_path / "model", tag).predict(X)
 
 
+def test_a_subclass_of_the_bandit_keeps_its_open_decisions(tmp_path):
+    class Mine(l2s.BanditLOLS):
+        pass
+
+    model = l2s.Model(tag, Mine()).fit(X, Y)
+    decision = model.act(X[0])
+    model.save(tmp_path / "model")
+    loaded = l2s.load(tmp_path / "model", tag)
+    with pytest.raises(l2s.L2SError, match="algorithm = Mine"):
+        loaded.feedback(decision, 1)
+    loaded.algorithm = Mine()
+    for each in (loaded, pickle.loads(pickle.dumps(model))):
+        each.feedback(decision, 1)
+        with pytest.raises(l2s.L2SError, match="feedback already"):
+            each.feedback(decision, 1)
+
+
 def test_one_that_learns_nothing_is_refused():
     class Idle(l2s.Algorithm):
         def train(self, graph, epoch):

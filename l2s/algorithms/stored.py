@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from l2s.algorithms import ALGORITHMS
+from l2s.algorithms import ALGORITHMS, BanditLOLS
 from l2s.algorithms.base import Algorithm, Epoch
 from l2s.decoding.decoder import BeamSearch, Decoder, ExactSearch, Width, decoder_for
 from l2s.errors import L2SError
@@ -32,11 +32,19 @@ class Absent(Algorithm):
             return decoder_for(width if beam is None else beam, normalised, cutoff)
         return super().decoder(beam)
 
+    def deployment(self, state: dict[str, Any] | None = None) -> Any:
+        return None if state is None else BanditLOLS().deployment(state)
+
     def refuse(self, what: str) -> NoReturn:
         raise L2SError(
             f"the model was trained by {self.name}, and its file holds no code; "
             f"to {what}, set `model.algorithm = {self.name}(...)`"
         )
+
+
+def require_present(algorithm: Algorithm, what: str) -> None:
+    if isinstance(algorithm, Absent):
+        algorithm.refuse(what)
 
 
 def is_bundled(algorithm: Algorithm) -> bool:

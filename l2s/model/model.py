@@ -272,6 +272,7 @@ class Model:
         return self._parameters.trained()
 
     def _deployment(self) -> Any:
+        stored.require_present(self.algorithm, "act or take feedback")
         if (deployment := self._parameters.deployment or self.algorithm.deployment()) is None:
             raise L2SError("`act` and `feedback` need a model with algorithm=l2s.BanditLOLS()")
         return deployment

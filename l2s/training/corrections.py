@@ -10,20 +10,21 @@ from typing import Any
 from l2s.decoding.decoder import Decoder
 from l2s.graph import Graph
 from l2s.graph.policies import LEARNED, REFERENCE, Scripted
+from l2s.graph.records import Records
 from l2s.graph.rollin import RollIn
 from l2s.search.search import Program
 
 
 def correct(program: Program, examples: Any, item: int, decoder: Decoder, trusts_oracle: bool) -> None:
     """Nudge `program` towards the reference: if that is not trusted, only on an item where it has no loss."""
-    reference = RollIn(Graph(program, examples, item), REFERENCE)
+    reference = RollIn(Records(program, examples, item), REFERENCE)
     if not reference.has_oracle or (reference.total != 0 and not trusts_oracle):
         return
     if decoder.normalised:
         _correct_decisions(reference)
     else:
         options = next(decoder.paths(Graph(program, examples, item)))[1]
-        _correct_path(reference, RollIn(Graph(program, examples, item), Scripted(options, LEARNED), reads_loss=False))
+        _correct_path(reference, RollIn(Records(program, examples, item), Scripted(options, LEARNED), reads_loss=False))
 
 
 def _correct_decisions(reference: RollIn) -> None:

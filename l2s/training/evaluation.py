@@ -14,6 +14,7 @@ from l2s.errors import L2SError
 from l2s.graph import Graph
 from l2s.graph.audit import is_due
 from l2s.graph.policies import LEARNED, REFERENCE, Scripted
+from l2s.graph.records import Records
 from l2s.graph.rollin import RollIn
 from l2s.search.search import Program
 from l2s.training.trainer import Report, Trainer
@@ -60,7 +61,7 @@ class Evaluation:
 
     def _references(self, program: Program) -> Iterator[tuple[Any, Any]]:
         for item, (gold, examples, _) in enumerate(self._held or self._prepared()):
-            yield gold, RollIn(Graph(program, examples, item), REFERENCE).output
+            yield gold, RollIn(Records(program, examples, item), REFERENCE).output
 
     def _prepared(self) -> Iterable[tuple[Any, Any, Any]]:
         """Each item's gold output, its examples, and those for a search: labels could sway what that merges."""
@@ -79,7 +80,7 @@ class Evaluation:
             if not self.decoder.is_greedy:
                 graph = Graph(program, unlabelled, item, is_due(item, random))
                 policy = Scripted(next(self.decoder.paths(graph))[1], LEARNED)
-            report.add(path := RollIn(Graph(program, examples, item), policy))
+            report.add(path := RollIn(Records(program, examples, item), policy))
             if agreed and not program.declared_loss:
                 agreed = all(not node.has_oracle or node.likes(path.options[node.step]) for node in path.nodes)
             yield gold, path.output

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass, field, replace
 from functools import partial
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from random import Random
 from typing import Any
 
@@ -13,6 +13,7 @@ from l2s.errors import L2SError, TaskError
 from l2s.graph import Graph, Path, audit
 from l2s.graph.lattice_cache import LatticeCache
 from l2s.graph.policies import NoActions
+from l2s.graph.records import Records
 from l2s.graph.rollin import survey
 from l2s.learners.actions import Actions
 from l2s.learners.backbone import Backbone, Settings
@@ -131,26 +132,20 @@ class Trainer:
         backbone, random, report, algorithm = self.backbone, Random(seed), Report(), algorithm.phase(self.passes)
         # A lattice of tensors would be stale by the next pass.
         epoch = Epoch(self.passes, random, self.algorithm_state, LatticeCache() if backbone.learns_features else cache)
-        batch: list[Graph] = []
 
-        def learn() -> None:
-            for graph, outcome in zip_longest(batch, algorithm.train_batch(batch, epoch) or ()):
+        def graphs() -> Iterator[Graph]:
+            for seen, (item, examples) in enumerate(items, self.items_seen):
+                if due := audit.is_due(seen, random):
+                    self._audit(algorithm, item, examples)
+                yield Graph(self.program, examples, item, due and not backbone.is_noisy)
+
+        with backbone.training(seed):
+            for graph, outcome in _trained(algorithm, graphs(), epoch):
                 report.add(graph.rollin() if outcome is None or type(outcome) is Path else outcome)
                 backbone.after_item()
                 self.items_seen += 1
                 if then is not None:
                     then(graph.item, graph.examples)
-            batch.clear()
-
-        with backbone.training(seed):
-            for item, examples in items:
-                if due := audit.is_due(self.items_seen + len(batch), random):
-                    self._audit(algorithm, item, examples)
-                batch.append(Graph(self.program, examples, item, due and not backbone.is_noisy))
-                if len(batch) >= algorithm.batch_size:
-                    learn()
-            if batch:
-                learn()
         self.has_oracle |= report.has_oracle
         report.declared_loss = self.program.declared_loss
         return report
@@ -245,7 +240,7 @@ class Trainer:
         """The item's fingerprint, or None if it has no labels and comes before any action is known."""
         try:
             with self.backbone.resting():
-                return survey(Graph(self.program, examples, item, items_seen < audit.FIRST_ITEMS))
+                return survey(Records(self.program, examples, item, items_seen < audit.FIRST_ITEMS))
         except NoActions:
             return None
 
@@ -265,6 +260,15 @@ class Trainer:
         return Classifiers(
             [(classifier.name, classifier.actions, scorer(learner)) for classifier, learner in pairs], backbone=backbone
         )
+
+
+def _trained(algorithm: Algorithm, graphs: Iterator[Graph], epoch: Epoch) -> Iterator[tuple[Any, Outcome | None]]:
+    """Each graph with its outcome, once it is learned from."""
+    if type(algorithm).train_batch is Algorithm.train_batch:  # which only loops, and a batch takes time to make
+        for graph in graphs:
+            yield graph, algorithm.train(graph, epoch)
+    while batch := list(islice(graphs, algorithm.batch_size)):
+        yield from zip_longest(batch, algorithm.train_batch(batch, epoch) or ())
 
 
 def _new_classifier(task: Task, backbone: Backbone, name: Any, chooses: bool) -> tuple[Actions | None, Learner]:
