@@ -10,7 +10,7 @@ from typing import Any
 from l2s.algorithms.base import Algorithm, Epoch, Outcome, State
 from l2s.data.pairs import sequences
 from l2s.errors import L2SError, TaskError
-from l2s.graph import Graph, Path, audit
+from l2s.graph import Graph, audit
 from l2s.graph.lattice_cache import LatticeCache
 from l2s.graph.policies import NoActions
 from l2s.graph.records import Records
@@ -141,7 +141,7 @@ class Trainer:
 
         with backbone.training(seed):
             for graph, outcome in _trained(algorithm, graphs(), epoch):
-                report.add(graph.rollin() if outcome is None or type(outcome) is Path else outcome)
+                report.add(outcome if hasattr(outcome, "has_choice") else graph.rollin())
                 backbone.after_item()
                 self.items_seen += 1
                 if then is not None:
@@ -262,7 +262,7 @@ class Trainer:
         )
 
 
-def _trained(algorithm: Algorithm, graphs: Iterator[Graph], epoch: Epoch) -> Iterator[tuple[Any, Outcome | None]]:
+def _trained(algorithm: Algorithm, graphs: Iterator[Graph], epoch: Epoch) -> Iterator[tuple[Any, Any]]:
     """Each graph with its outcome, once it is learned from."""
     if type(algorithm).train_batch is Algorithm.train_batch:  # which only loops, and a batch takes time to make
         for graph in graphs:
