@@ -77,6 +77,20 @@ def test_state_is_merged_across_workers_or_refused(monkeypatch):
         l2s.Model(tag, Counting(), 2, n_jobs=2).fit(X, Y)
 
 
+def test_reinforce_keeps_its_unit_on_workers(monkeypatch):
+    shards = [{"excess": (1, 8.0)}, {}, {"excess": (3, 4.0)}]
+    assert l2s.Reinforce().merge({}, shards) == {"excess": (3, 5.0)}
+    monkeypatch.setattr(sharding, "DECISIONS", 1)
+    count, _ = l2s.Model(tag, "reinforce", 4, n_jobs=2).fit(X, Y).state(True)["trainer"]["tallies"]["excess"]
+    assert count > len(X)  # more than one round can count
+
+
+def test_an_algorithm_that_does_not_mix_trains_in_one_process(monkeypatch):
+    monkeypatch.setattr(sharding, "DECISIONS", 1)
+    alone, shared = (l2s.Model(tag, "actorcritic", 2, n_jobs=n).fit(X, Y) for n in (1, 2))
+    assert alone.nbest(X[0], 3) == shared.nbest(X[0], 3)
+
+
 def test_phases_and_batches():
     sizes = []
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from l2s._util.validation import require_number
 from l2s.algorithms.base import Epoch
@@ -23,6 +23,8 @@ class ActorCritic(Sampling):
 
     trace: float = 0.9
     """How far to trust the losses that really followed (1) over the critic's estimate at the next decision (0)."""
+
+    mixes: ClassVar[bool] = False  # two shards cost a tagger about four points
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -68,6 +68,7 @@ class Algorithm(ABC):
     needs_loss: ClassVar[bool] = True
     is_global: ClassVar[bool] = False  # it trains the scores of whole paths, and not of single decisions
     defaults: ClassVar[Mapping[str, Any]] = {}  # the `epochs` and `learner` that suit it
+    mixes: ClassVar[bool] = True  # it learns as well from mixed shards as in one process
     batch_size: ClassVar[int] = 1  # items for each `train_batch`
 
     def __repr__(self) -> str:

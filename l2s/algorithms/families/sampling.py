@@ -1,6 +1,7 @@
 """What the algorithms that follow the gradient of the expected loss share."""
 
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -28,7 +29,12 @@ class Sampling(Algorithm):
         require_number("temperature", self.temperature, 1e-3, 1e3)
 
     def merge(self, before: Mapping[str, Any], shards: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
-        return before
+        """Each unit is the mean of the shards', which count by the items that they have measured."""
+        merged = {}
+        for name in dict.fromkeys(name for shard in shards for name in shard):
+            counts, squares = zip(*(shard[name] for shard in shards if name in shard), strict=True)
+            merged[name] = max(counts), sum(map(operator.mul, counts, squares)) / sum(counts)
+        return merged
 
     def draw(self, graph: Graph, epoch: Epoch, prefix: Sequence[int] = ()) -> RollIn:
         return RollIn(graph, Scripted(prefix, Sampled(epoch.random.getrandbits(64), self.temperature)))
