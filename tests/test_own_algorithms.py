@@ -81,8 +81,9 @@ def test_reinforce_keeps_its_unit_on_workers(monkeypatch):
     shards = [{"excess": (1, 8.0)}, {}, {"excess": (3, 4.0)}]
     assert l2s.Reinforce().merge({}, shards) == {"excess": (3, 5.0)}
     monkeypatch.setattr(sharding, "DECISIONS", 1)
-    count, _ = l2s.Model(tag, "reinforce", 4, n_jobs=2).fit(X, Y).state(True)["trainer"]["tallies"]["excess"]
-    assert count > len(X)  # more than one round can count
+    models = [l2s.Model(tag, "reinforce", epochs, n_jobs=2).fit(X, Y) for epochs in (1, 4)]
+    early, late = (model.state(True)["trainer"]["tallies"]["excess"][0] for model in models)
+    assert 0 < early < late
 
 
 def test_an_algorithm_that_does_not_mix_trains_in_one_process(monkeypatch):
