@@ -33,7 +33,7 @@ cdef class LinearLearner(Learner):
     cdef Example pending
     cdef float faint  # the entries of `pooled` that are smaller are dropped
 
-    # `learn` and `training_scores`, for callers that have released the GIL and have the learner to themselves.
+    # `learn` and `training_scores` again, for callers that have released the GIL and have the learner to themselves.
     cdef int update(self, Query decision, const double* costs) except -1 nogil
     cdef int thinned_scores(self, Query decision, float* scores) except -1 nogil
 
