@@ -4,8 +4,9 @@ The task's code is not compared, so it may be edited freely as long as it still 
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,9 @@ class StandIn:
 
     def once(self, function: Callable[[], Any]) -> Any:
         return function()
+
+    def loop(self, state: Any) -> Iterator[Any]:
+        return repeat(state)
 
     def loss(self, value: Any) -> None:
         pass

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, SupportsFloat, TypeVar, final
 
 from typing_extensions import disjoint_base
@@ -31,6 +31,7 @@ class Search:
     @property
     def module(self) -> Any: ...
     def once(self, function: Callable[[], _T], /) -> _T: ...
+    def loop(self, state: _T, /) -> Iterator[_T]: ...
     def predict(
         self,
         features: Any,

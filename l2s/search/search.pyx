@@ -13,6 +13,8 @@ from l2s.features.hashing cimport HISTORY, PADDING
 from l2s._util.memory cimport resized
 from l2s.learners.actions cimport code_of, in_order, new_options, plain
 
+from itertools import repeat
+
 from l2s._util import limits
 from l2s.errors import L2SError, TaskError
 
@@ -108,6 +110,10 @@ cdef class Search:
             raise self.fail(error, self.step)
         self.guide, self.onces = guide, self.onces + 1
         return value
+
+    def loop(self, state, /):
+        """The state for each round of the function's main loop."""
+        return repeat(state)
 
     def predict(self, features, oracle=None, allowed=None, *, costs=None, learner=None, state=..., weight=1.0):
         """Make one decision, and return its action."""
