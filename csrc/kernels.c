@@ -4,6 +4,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+#include "layer_kernels.h"
+
 typedef float block __attribute__((vector_size(L2S_LANES * sizeof(float)), aligned(4), may_alias));
 
 /* Features are taken in batches, one pass per level of indirection, so that their cache misses overlap. */
@@ -12,11 +14,21 @@ enum { BATCH = 128 };
 /* Up to this many blocks a row, it is faster to add zeros than to skip them. */
 enum { NARROW = 8 };
 
+/* So few features, such as those of a history, are not worth a batch. */
+enum { FEW = 4 };
+
 INLINE void add_term(block *sum, const l2s_table *table, l2s_features batch, size_t i, size_t at, float lag) {
     block weight = ((const block *)table->weights)[at];
     if (lag != 0) weight -= lag * ((const block *)table->state)[2 * at + 1];
     if (batch.values) weight *= batch.values[i];
     *sum += weight;
+}
+
+INLINE void add_row(const l2s_table *table, l2s_features batch, size_t i, l2s_slot row, float lag, block *scores) {
+    size_t at = row.offset;
+    for (uint32_t rest = row.mask; rest; rest &= rest - 1)
+        for (int b = 0; b < table->span; b++)
+            add_term(&scores[__builtin_ctz(rest) * table->span + b], table, batch, i, at++, lag);
 }
 
 INLINE void add_batch(const l2s_table *table, l2s_features batch, float lag, block *scores, int blocks) {
@@ -39,15 +51,15 @@ INLINE void add_batch(const l2s_table *table, l2s_features batch, float lag, blo
         }
         return;
     }
-    for (size_t i = 0; i < batch.size; i++) {
-        size_t at = rows[i].offset;
-        for (uint32_t rest = rows[i].mask; rest; rest &= rest - 1)
-            for (int b = 0; b < table->span; b++)
-                add_term(&scores[__builtin_ctz(rest) * table->span + b], table, batch, i, at++, lag);
-    }
+    for (size_t i = 0; i < batch.size; i++) add_row(table, batch, i, rows[i], lag, scores);
 }
 
 INLINE void add_rows(const l2s_table *table, l2s_features features, float lag, float *scores, size_t lanes) {
+    if (features.size <= FEW) {
+        for (size_t i = 0; i < features.size; i++)
+            add_row(table, features, i, *l2s_table_find(table, features.keys[i]), lag, (block *)scores);
+        return;
+    }
     for (size_t start = 0; start < features.size; start += BATCH) {
         size_t size = features.size - start < BATCH ? features.size - start : BATCH;
         l2s_features batch = {features.keys + start, features.values ? features.values + start : NULL, size};
@@ -71,6 +83,37 @@ INLINE float capped(float weight) {
     return fabsf(weight) < LARGEST_GROWING ? fabsf(weight) : LARGEST_GROWING;
 }
 
+/* The slot of `key`, with a row that holds the segments in `mask` and has started to load. NULL without memory. */
+INLINE l2s_slot *prepare_row(l2s_table *table, uint64_t key, uint32_t mask) {
+    l2s_slot *slot = l2s_table_find(table, key);
+    if ((mask & ~slot->mask) && !(slot = l2s_table_claim(table, key, mask))) return NULL;
+    for (uint32_t rest = mask; rest; rest &= rest - 1)
+        l2s_prefetch(&table->state[2 * l2s_block_of(table, slot, __builtin_ctz(rest)) * L2S_LANES]);
+    return slot;
+}
+
+/* One row's step against `value` times `gradient`. A feature that is not `numeric` has a `scale` of 1. */
+INLINE void step_row(l2s_table *table, const l2s_slot *slot, const float *gradient, uint32_t mask, float value,
+                     int numeric, float scale, float rate, float damping, float clock, float fresh) {
+    block *weights = (block *)table->weights, *state = (block *)table->state;
+    float pace = rate / scale;
+    for (uint32_t rest = mask; rest; rest &= rest - 1) {
+        const block *slopes = (const block *)gradient + __builtin_ctz(rest) * table->span;
+        size_t at = l2s_block_of(table, slot, __builtin_ctz(rest));
+        for (int b = 0; b < table->span; b++, at++) {
+            block slope = slopes[b] * value, root = (state[2 * at] += slope * slope) + damping;
+            for (int lane = 0; lane < L2S_LANES; lane++) root[lane] = sqrtf(root[lane]);
+            block change = -pace * slope / root;
+            if (numeric)
+                for (int lane = 0; lane < L2S_LANES; lane++)
+                    change[lane] *= 1 + GROWTH * capped(weights[at][lane] * scale);
+            weights[at] += change;
+            if (fresh != 0) change *= state[2 * at] / (state[2 * at] + fresh);
+            state[2 * at + 1] += clock * change;
+        }
+    }
+}
+
 INLINE int step(l2s_table *table, l2s_features features, const float *gradient, uint32_t mask,
                 float rate, float damping, float clock, float fresh) {
     if (l2s_table_reserve(table, features.size)) return -1;
@@ -78,10 +121,8 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
     l2s_table_expect(table, features.keys, features.size);
     float norm = 0;
     for (size_t i = 0; i < features.size; i++) {
-        l2s_slot *slot = l2s_table_find(table, features.keys[i]);
-        if ((mask & ~slot->mask) && !(slot = l2s_table_claim(table, features.keys[i], mask))) return -1;
-        for (uint32_t rest = mask; rest; rest &= rest - 1)
-            l2s_prefetch(&table->state[2 * l2s_block_of(table, slot, __builtin_ctz(rest)) * L2S_LANES]);
+        l2s_slot *slot = prepare_row(table, features.keys[i], mask);
+        if (!slot) return -1;
         float value = 1;
         if (features.values) {
             l2s_observe_scale(table, slot, fabsf(features.values[i]));
@@ -91,25 +132,32 @@ INLINE int step(l2s_table *table, l2s_features features, const float *gradient, 
     }
     /* The more features share a step, the less each should move. */
     rate /= sqrtf(norm > 1 ? norm : 1);
-    block *weights = (block *)table->weights, *state = (block *)table->state;
     for (size_t i = 0; i < features.size; i++) {
         const l2s_slot *slot = l2s_table_find(table, features.keys[i]);
         float scale = features.values ? l2s_step_unit(&table->scales[slot - table->slots]) : 1;
-        float value = features.values ? relative(features.values[i], scale) : 1, pace = rate / scale;
-        for (uint32_t rest = mask; rest; rest &= rest - 1) {
-            const block *slopes = (const block *)gradient + __builtin_ctz(rest) * table->span;
-            size_t at = l2s_block_of(table, slot, __builtin_ctz(rest));
-            for (int b = 0; b < table->span; b++, at++) {
-                block slope = slopes[b] * value, root = (state[2 * at] += slope * slope) + damping;
-                for (int lane = 0; lane < L2S_LANES; lane++) root[lane] = sqrtf(root[lane]);
-                block change = -pace * slope / root;
-                if (features.values)
-                    for (int lane = 0; lane < L2S_LANES; lane++)
-                        change[lane] *= 1 + GROWTH * capped(weights[at][lane] * scale);
-                weights[at] += change;
-                if (fresh != 0) change *= state[2 * at] / (state[2 * at] + fresh);
-                state[2 * at + 1] += clock * change;
-            }
+        float value = features.values ? relative(features.values[i], scale) : 1;
+        step_row(table, slot, gradient, mask, value, features.values != NULL, scale, rate, damping, clock, fresh);
+    }
+    return 0;
+}
+
+INLINE int step_each(l2s_table *table, const l2s_move *moves, size_t size, float damping, float clock, float fresh) {
+    if (l2s_table_reserve(table, size)) return -1;
+    for (const l2s_move *move = moves; move < moves + size; move++) {
+        if (move->scale && l2s_table_add_scales(table)) return -1;
+        const l2s_slot *slot = prepare_row(table, move->key, move->mask);
+        if (!slot) return -1;
+        l2s_expect_row(table, slot);
+    }
+    for (const l2s_move *move = moves; move < moves + size; move++) {
+        const l2s_slot *slot = l2s_table_find(table, move->key);
+        if (move->scale) {
+            l2s_raise_scale(table, slot, move->scale->largest);
+            table->scales[slot - table->slots] = *move->scale;
+            float unit = l2s_step_unit(move->scale);
+            step_row(table, slot, move->gradient, move->mask, 1, 1, unit, move->rate, damping, clock, fresh);
+        } else {
+            step_row(table, slot, move->gradient, move->mask, 1, 0, 1, move->rate, damping, clock, fresh);
         }
     }
     return 0;
@@ -164,7 +212,13 @@ INLINE int add_columns(const l2s_matrix *matrix, size_t row, const int *places, 
                                          const float *weights, float *scores, size_t lanes) {          \
         return add_columns(m, row, places, weights, scores, lanes);                                    \
     }                                                                                                  \
-    static const l2s_kernels name = {#name, add_rows_##name, step_##name, add_columns_##name};
+    target static int step_each_##name(l2s_table *t, const l2s_move *moves, size_t size,               \
+                                       float damping, float clock, float fresh) {                      \
+        return step_each(t, moves, size, damping, clock, fresh);                                       \
+    }                                                                                                  \
+    LAYER_VARIANT(name, target)                                                                        \
+    static const l2s_kernels name = {                                                                  \
+        #name, &layers_##name, add_rows_##name, step_##name, add_columns_##name, step_each_##name};
 
 VARIANT(baseline, )
 #ifdef __x86_64__

@@ -5,6 +5,7 @@
 #ifndef L2S_KERNELS_H
 #define L2S_KERNELS_H
 
+#include "layers.h"
 #include "table.h"
 
 typedef struct {
@@ -12,6 +13,15 @@ typedef struct {
     const float *values;  /* [size], none of them 0; NULL if all are 1 */
     size_t size;
 } l2s_features;
+
+/* One feature's part in a summed step. */
+typedef struct {
+    uint64_t key;
+    const float *gradient;  /* by action, already times the feature's relative values; read only within `mask` */
+    const l2s_scale *scale; /* a numeric feature's scale from now on, whose `largest` is no less than before; or NULL */
+    uint32_t mask;          /* the segments to step; not 0 */
+    float rate;
+} l2s_move;
 
 /* A matrix in CSR form, or a dense one. */
 typedef struct {
@@ -24,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const l2s_layer_kernels *layers;
 
     /* scores[a] += sum over features of value * (weight[a] - lag * change[a]).
      * A `lag` of 0 reads the current weights, and 1 / clock their average.
@@ -41,6 +52,9 @@ typedef struct {
      * It has the next rows' weights loading meanwhile. Gives -1 if a column is out of range. */
     int (*add_columns)(const l2s_matrix *matrix, size_t row, const int *places, const float *weights,
                        float *scores, size_t lanes);
+
+    /* As `step`, for features that each have a gradient and a rate of their own. */
+    int (*step_each)(l2s_table *table, const l2s_move *moves, size_t size, float damping, float clock, float fresh);
 } l2s_kernels;
 
 /* The variants that this processor can run, the fastest last; NULL past the end. */

@@ -2,6 +2,7 @@
 #ifndef L2S_LOSSES_H
 #define L2S_LOSSES_H
 
+#include <math.h>
 #include <stddef.h>
 
 /* `scores`, `costs` and `gradient` each have `size` entries, and the least cost is 0.
@@ -21,6 +22,9 @@ int l2s_duel(const float *scores, const float *costs, size_t size, float margin,
 /* One against all: each score is a least-squares estimate of minus the option's cost. */
 int l2s_regression(const float *scores, const float *costs, size_t size, float margin, float *gradient);
 
+typedef float l2s_floats __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int l2s_ints __attribute__((vector_size(16)));
+
 /* The first of the highest scores. */
 static inline size_t l2s_argmax(const float *scores, size_t size) {
     size_t best = 0;
@@ -30,6 +34,25 @@ static inline size_t l2s_argmax(const float *scores, size_t size) {
         top = scores[i] > top ? scores[i] : top;
     }
     return best;
+}
+
+/* What to subtract from scores to make them log-probabilities. It is never below the highest. */
+static inline double l2s_log_partition(const float *scores, size_t size) {
+    const float top = scores[l2s_argmax(scores, size)];
+    const float rounder = 0x1.8p23f; /* a sum with it has a whole number in its low bits */
+    l2s_floats sums = {0}; /* of the others, which 32 bits would lose beside a 1 */
+    l2s_ints tops = {0};
+    for (size_t i = 0; i < size; i += 4) {
+        l2s_floats x = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+        if (i + 4 <= size) x = *(const l2s_floats *)(scores + i);
+        else x = (l2s_floats){scores[i], i + 1 < size ? scores[i + 1] : x[1], i + 2 < size ? scores[i + 2] : x[2], x[3]};
+        x -= top;
+        l2s_floats whole = x * 1.44269504f + rounder, r = x - (whole - rounder) * 0.693147181f, r2 = r * r;
+        l2s_floats e = 1 + r + r2 * (0.5f + r * (1.f / 6) + r2 * (1.f / 24 + r * (1.f / 120) + r2 * (1.f / 720)));
+        sums += (l2s_floats)(((l2s_ints)e + ((l2s_ints)whole << 23)) & (x > -16) & (x < 0));
+        tops -= x == 0;
+    }
+    return top + log((tops[0] + tops[1] + tops[2] + tops[3]) + (double)((sums[0] + sums[1]) + (sums[2] + sums[3])));
 }
 
 #endif

@@ -40,7 +40,7 @@ class Encoder(nn.Module):
 @l2s.task(
     prepare=prepare,
     setup=vocabulary,
-    markov=True,
+    markov_order=0,
     metrics=l2s.metrics.tag_scores,
     defaults={"algorithm": "dagger", "learner": Neural(Encoder, partial(torch.optim.Adam, lr=0.005))},
 )

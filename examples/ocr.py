@@ -19,7 +19,7 @@ def prepare(images, letters):
     return examples
 
 
-@l2s.task(prepare=prepare, history=2, markov=True, metrics=l2s.metrics.tag_scores)
+@l2s.task(prepare=prepare, history=2, markov_order=0, metrics=l2s.metrics.tag_scores)
 def spell(search, examples):
     letters = []
     for ex in examples:

@@ -6,7 +6,7 @@ import l2s
 from l2s.formats import conllu
 
 
-@l2s.task(prepare=l2s.features.words, history=2, markov=True, metrics=l2s.metrics.tag_scores)
+@l2s.task(prepare=l2s.features.words, history=2, markov_order=0, metrics=l2s.metrics.tag_scores)
 def tag(search, examples):
     tags = []
     for ex in examples:

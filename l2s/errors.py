@@ -19,7 +19,11 @@ class Unrepeatable(TaskError):
 
 
 class BrokenPromise(TaskError):
-    """Runs that `markov` or `state` let the driver merge went on differently."""
+    """Runs that a promise let the driver merge or copy went on differently."""
+
+
+class UnequalLoss(BrokenPromise):
+    """They declared different losses, which matters only to an algorithm that adds up the losses of edges."""
 
 
 class FormatError(L2SError):

@@ -93,7 +93,7 @@ class Task:
     """How many of the learner's last actions become features."""
 
     markov: bool = False
-    """A promise: runs at one step whose last `history` actions agree go on to make the same calls."""
+    """Short for `markov_order=history`."""
 
     max_steps: int | None = None
     """The most decisions in an episode. The last is forced to be `stop`."""
@@ -116,6 +116,9 @@ class Task:
     spelling: Callable[[Any], Spelling | None] | None = None
     """`spelling(setup)` lets `marginals` and `actions` speak of the output's labels, where the actions are others."""
 
+    markov_order: int | None = None
+    """A promise: the function's own calls depend on its last so many actions and no others, whatever `history` is."""
+
     def __post_init__(self) -> None:
         for name in ("function", "prepare", "setup", "update", "spelling"):
             if (value := getattr(self, name)) is not None and not callable(value):
@@ -123,6 +126,8 @@ class Task:
         if inspect.isgeneratorfunction(self.function) or inspect.iscoroutinefunction(self.function):
             raise L2SError("the task's function must return its output; it cannot yield or be async")
         require_integer("history", self.history, 0, limits.HISTORY)
+        if self.markov_order is not None:
+            require_integer("markov_order", self.markov_order, 0, limits.HISTORY)
         if self.max_steps is not None:
             require_integer("max_steps", self.max_steps, 1)
         if self.stop is not None:
@@ -160,6 +165,11 @@ class Task:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
     @property
+    def order(self) -> int | None:
+        """The Markov order that is promised, in either way."""
+        return self.history if self.markov and self.markov_order is None else self.markov_order
+
+    @property
     def description(self) -> Description:
         return getattr(self.function, "_l2s_description", None) or Description()
 
@@ -168,7 +178,8 @@ class Task:
         """Whether the task comes with l2s, or is a copy of one that differs only in what a model does not need."""
         module = str(getattr(self.function, "__module__", ""))
         stock = getattr(sys.modules.get(module), self.name, None) if module.startswith("l2s.tasks.") else None
-        names = {each.name for each in fields(self)} - {"history", "metrics", "defaults"}  # a model has its history
+        free = {"history", "markov", "markov_order", "metrics", "defaults"}  # a model has its history
+        names = {each.name for each in fields(self)} - free
         return isinstance(stock, Task) and all(getattr(self, name) == getattr(stock, name) for name in names)
 
     def signature(self) -> dict[str, Any]:

@@ -17,6 +17,9 @@ def key(hash):
     return (hash ^ hash >> 32) | 1
 
 
+BIAS_KEY = key(BIAS)
+
+
 def text_key(text):
     hash = TEXT
     for letter in text:

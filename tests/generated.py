@@ -4,6 +4,7 @@ import random
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import repeat
 
 from formulas import context_keys, keys_of, rows_of, total
 from hypothesis import strategies as st
@@ -31,6 +32,7 @@ class Shape:
     actions: int
     promise: str  # "none", "markov", "state", or "both": markov narrowed by a state that is often None
     history: int
+    order: int | None  # of the promise; None for `markov=True`
     constrained: bool
     early_exits: bool
     loss_at_end: bool
@@ -38,15 +40,17 @@ class Shape:
     two_learners: bool
     chooses: bool
     in_block: bool  # the decisions are made inside a `with` block
+    loops: bool  # the function hands over its state
 
     def task(self):
-        return l2s.task(history=self.history, markov=self.promise in ("markov", "both"))(self.run)
+        promise = {"markov": True} if self.order is None else {"markov_order": self.order}
+        return l2s.task(history=self.history, **(promise if self.promise in ("markov", "both") else {}))(self.run)
 
     def items(self, longest=7):
         return [(item, length) for item, length in enumerate([3, longest, 0, 1, longest - 1, 4])]
 
     def memory(self, taken):
-        recent = tuple(taken[max(0, len(taken) - self.history) :])
+        recent = tuple(taken[max(0, len(taken) - (self.history if self.order is None else self.order)) :])
         return {"markov": recent, "state": sum(taken) % 3, "both": (recent, sum(taken) % 3)}.get(
             self.promise, tuple(taken)
         )
@@ -63,8 +67,11 @@ class Shape:
 
     def decide(self, search, item):
         name, length = item
-        taken, total = [], 0
-        for step in range(length):
+        start = {"taken": (), "total": 0}
+        for kept in search.loop(start) if self.loops else repeat(start):
+            taken, step = kept["taken"], len(kept["taken"])
+            if step == length:
+                break
             memory = self.memory(taken)
             rng = random.Random(f"{self.seed} {name} {step} {memory}")
             if self.early_exits and step and rng.random() < 0.15:
@@ -77,6 +84,7 @@ class Shape:
                 [rng.choice([0, 0, 1, 2.5, 0.1]) for _ in range(self.actions)],
             )
             features = [f"f{rng.randrange(6)}", f"g{rng.randrange(3)}"]
+            features = l2s.Example(features) if self.seed % 2 and not self.chooses else features
             state = self.state(taken)
             learner = "odd" if self.two_learners and step % 2 else None
             if self.chooses and step % 3 == 2:
@@ -85,12 +93,11 @@ class Shape:
             else:
                 arguments = (lambda f=features: f, lambda o=oracle: o) if self.lazy else (features, oracle)
                 action = search.predict(*arguments, allowed, learner=learner, **state)
-            taken.append(action)
-            total += losses[action]
+            kept.update(taken=(*taken, action), total=kept["total"] + losses[action])
             if not self.ends_with_loss:
                 search.loss((lambda loss=losses[action]: loss) if self.lazy else losses[action])
-        search.loss(total**2 if self.ends_with_loss else 0)
-        return taken
+        search.loss(kept["total"] ** 2 if self.ends_with_loss else 0)
+        return list(kept["taken"])
 
     @property
     def ends_with_loss(self):
@@ -103,6 +110,7 @@ shapes = st.builds(
     actions=st.integers(2, 4),
     promise=st.sampled_from(["none", "markov", "state", "both"]),
     history=st.integers(0, 2),
+    order=st.none() | st.integers(0, 2),
     constrained=st.booleans(),
     early_exits=st.booleans(),
     loss_at_end=st.booleans(),
@@ -110,6 +118,7 @@ shapes = st.builds(
     two_learners=st.booleans(),
     chooses=st.booleans(),
     in_block=st.booleans(),
+    loops=st.booleans(),
 )
 
 
@@ -130,6 +139,9 @@ class Plain:
 
     def choose(self, candidates, oracle=None, *, state=None):
         return self.decide(Call(candidates, oracle, list(range(len(candidates))), None, True, [], list(self.taken)))
+
+    def loop(self, state):
+        return repeat(state)
 
     def loss(self, loss):
         self.total += value(loss)

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from toys import sentences, tag, tagging
 
 import l2s
@@ -22,9 +23,21 @@ def test_a_task_that_could_promise_more():
     runs = []
     report = checked(lambda *both: runs.append(1) or tagging(*both))
     assert (report.promises_hold, report.markov_would_hold) == (None, True)
+    assert report.markov_order == 0 and "markov_order=0 would hold" in str(report)
     # The roll-in, and at each step a run for each other action, and at most one for the same.
     assert 2 * sum(map(len, X)) / len(X) + 1 <= report.executions <= 3 * sum(map(len, X)) / len(X) + 1
     assert report.markov_executions < report.executions
+
+
+@pytest.mark.parametrize("order", [0, 1, 2, 3])
+@pytest.mark.parametrize("promise", [{}, {"markov_order": 3}])
+def test_the_least_order_that_holds(order, promise):
+    def run(search, examples):
+        tags = []
+        for ex in examples:
+            tags.append(search.predict([ex, str(tags[len(tags) - order :][:1] * (len(tags) >= order))], ex.label))
+
+    assert checked(run, **promise).markov_order == order
 
 
 def final_loss(search, examples):

@@ -277,9 +277,9 @@ def test_a_file_or_option_that_does_not_fit_the_task_is_refused(run, capsys, tra
 @pytest.mark.parametrize(
     "task, options, trainer, beam",
     [
-        ("pos", ["--beam", 3], l2s.MaxViolation, 3),
+        ("pos", ["--beam", 3], l2s.BeamSoftmax, 3),
         ("ner", ["--beam", "exact"], l2s.CRF, "exact"),
-        ("parse", ["--beam", 2, "--gold-tags"], l2s.MaxViolation, 2),
+        ("parse", ["--beam", 2, "--gold-tags"], l2s.BeamSoftmax, 2),
         ("pos", ["--beam", 4, "--algorithm", "dagger"], l2s.DAgger, 4),
     ],
 )

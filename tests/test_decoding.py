@@ -3,6 +3,7 @@
 import contextvars
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -110,18 +111,30 @@ def test_marginals(shape, algorithm, length):
     assert model.marginals(item) == [near(step) for step in expected]
 
 
+def improved(shape, item):
+    """The path that takes the oracle's action, unless another is cheaper when the oracle finishes the job."""
+    taken = []
+    while len((run := play(shape, item, taken, lambda call: call.oracle)).taken) > len(taken):
+        call = run.calls[len(taken)]
+        costs = {a: round(play(shape, item, [*taken, a], lambda call: call.oracle).total, 6) for a in call.allowed}
+        cheapest = [action for action in costs if costs[action] == min(costs.values())]
+        assume(call.oracle in cheapest or len(cheapest) == 1)
+        taken.append(call.oracle if call.oracle in cheapest else cheapest[0])
+    return tuple(taken)
+
+
 @settings(max_examples=25)
-@given(merging)
-def test_the_crf_objective_and_its_gradient(shape):
+@given(merging, st.sampled_from([0, 1.5]))
+def test_the_crf_objective_and_its_gradient(shape, margin):
     model, item = trained(shape, "crf"), (1, 4)
     lattice = build_lattice(Graph(model._ready().program, item), oracles=True)
-    scores, objective = lattice.scores(), l2s.CRF().objective
-    loss, gradient = objective(lattice, scores)
-    paths, gold = every_path(shape, item, model), play(shape, item, [], lambda call: call.oracle).taken
-    assert loss == near(np.logaddexp.reduce(list(paths.values())) - paths[tuple(gold)])
+    scores, objective = lattice.scores(), partial(l2s.CRF(margin).objective, lattice, stakes=1.0 - lattice.is_gold)
+    loss, expected, wanted = objective(scores)
+    paths = every_path(shape, item, model)
+    assert margin or loss == near(np.logaddexp.reduce(list(paths.values())) - paths[improved(shape, item)])
     nudges = np.eye(len(scores)) * 1e-5
-    slopes = [(objective(lattice, scores + each)[0] - objective(lattice, scores - each)[0]) / 2e-5 for each in nudges]
-    assert gradient == pytest.approx(slopes, abs=1e-6)
+    slopes = [(objective(scores + each)[0] - objective(scores - each)[0]) / 2e-5 for each in nudges]
+    assert lattice.contrast(expected, wanted, 1.0 - lattice.is_gold) == pytest.approx(slopes, abs=1e-6)
 
 
 @settings(max_examples=25)
@@ -134,10 +147,10 @@ def test_the_svm_objective(shape):
     losses = {actions: round(play(shape, item, actions, None).total, 6) for actions in paths}
     good = max(score for actions, score in paths.items() if losses[actions] == min(losses.values()))
     rival = max(score + 2 * (losses[actions] - min(losses.values())) for actions, score in paths.items())
-    assert l2s.StructuredSVM(margin=2).objective(lattice, lattice.scores())[0] == near(rival - good)
+    assert l2s.StructuredSVM(margin=2).objective(lattice, lattice.scores(), ~lattice.is_gold)[0] == near(rival - good)
 
 
-GLOBAL = ["earlyupdate", "maxviolation", "laso", "structuredperceptron", "structuredsvm", "crf"]
+GLOBAL = ["earlyupdate", "maxviolation", "laso", "beamsoftmax", "structuredperceptron", "structuredsvm", "crf"]
 
 
 @pytest.mark.parametrize("algorithm", GLOBAL)
@@ -246,7 +259,7 @@ def test_a_beam_runs_the_function_in_the_callers_context():
 
 
 def test_a_beam_alone_picks_a_trainer():
-    assert l2s.Model(tag, beam=3).algorithm == l2s.MaxViolation(beam=3)
+    assert l2s.Model(tag, beam=3).algorithm == l2s.BeamSoftmax(beam=3)
     assert l2s.Model(tag, beam="exact").algorithm == l2s.CRF()
     assert l2s.Model(tag, "laso", beam=5).algorithm == l2s.LaSO(beam=5)
     for beam in (0, "wide", 2.5, 10**9):

@@ -1,11 +1,14 @@
+import pickle
 import random
+from collections import defaultdict
 
 import numpy as np
 import pytest
-from formulas import context_keys, keys_of, rows_of, total
+from formulas import BIAS_KEY, context_keys, keys_of, rows_of, total
 from toys import classify, sentences, tag
 
 import l2s
+from l2s.learners.classifiers import Classifiers
 from l2s.learners.linear import weights
 
 
@@ -170,3 +173,153 @@ def test_the_action_set_can_outgrow_the_rows():
     for end in (3, 100, 700, 700, 700, 700, 700, 700):
         model.partial_fit(items[:end])
     assert model.predict(items) == list(range(700))
+
+
+class NumpySummer(NumpyLearner):
+    """The summed step of docs/learner.md. A row is its features, its history keys and a gradient by action."""
+
+    def step(self, rows, has_bias=True):
+        self.ticks += 1
+        examples, contexts, terms = defaultdict(float), defaultdict(float), defaultdict(list)
+        lengths = defaultdict(int)
+        for features, history, gradient in rows:
+            examples[tuple(sorted(keys_of(features)))] += gradient
+            for each in [*history, BIAS_KEY] if has_bias else []:
+                contexts[each] += gradient
+                lengths[each] = max(lengths[each], len(history))
+        faint = 0.01 * has_bias
+        examples = {each: row * (abs(row) > faint) for each, row in examples.items() if any(abs(row) > faint)}
+        valued = any(value != 1 for example in examples for _, value in example)
+        units = {name: self.unit(name, abs(x)) if valued else 1 for example in examples for name, x in example}
+        norms = []
+        for example, row in examples.items():
+            relative = {name: np.clip(x / units[name], -1, 1) for name, x in example}
+            norms.append(has_bias + sum(x**2 for x in relative.values()))
+            for name, x in relative.items():
+                terms[name].append((row, x, norms[-1]))
+        for name, row in contexts.items():
+            terms[name].append((row, 1, np.mean(norms) if name == BIAS_KEY else lengths[name]))
+        for name, found in terms.items():
+            slope = sum(row * x for row, x, _ in found)
+            slope *= abs(slope) > max(1e-9, faint * min(abs(x) for _, x, _ in found))
+            if slope.any():
+                row, unit = self.rows.setdefault(name, self.zeros()), units.get(name, 1)
+                pace = self.settings.rate / np.sqrt(max(1, *(norm for _, _, norm in found))) / unit
+                row[1] += slope**2
+                change = -pace * slope / np.sqrt(row[1] + self.settings.damping)
+                change *= 1 + 2 * (valued and (name in units or name == BIAS_KEY)) * abs(row[0]) * unit
+                row[0] += change
+                row[2] += (self.ticks - 1) ** 2 * change
+
+    def check(self, classifier, actions):
+        rows = rows_of(classifier.scorer.state(False), actions)
+        assert rows.keys() - {None} == {name for name, row in self.rows.items() if row.any()}
+        for name in rows.keys() - {None}:
+            row = self.rows[name]
+            np.testing.assert_allclose(rows[name], row[0] - row[2] / self.ticks**2, rtol=1e-3, atol=1e-4)
+
+
+def new_classifier(actions, centred=True, **settings):
+    """A multiclass classifier, or with no actions a ranker."""
+    state = l2s.Linear().build().state(True)
+    if not centred:
+        state["weights"]["centre"] = (99, [])
+    return Classifiers().add("a", actions and range(actions), l2s.Linear(**settings).build(state))
+
+
+def random_rows(rng, actions, valued):
+    """Rows that share examples, features and history keys, with gradients of which some are zero and some faint."""
+    examples = [
+        {f"f{n}": rng.uniform(-9, 9) if valued else 1 for n in rng.choice(200, rng.integers(1, 60), replace=False)}
+        for _ in range(6)
+    ]
+    rows = []
+    for n in rng.integers(6, size=15):
+        gradient = np.zeros(actions)
+        gradient[rng.integers(actions, size=3)] = rng.normal(size=3) * [1, 1, 0.003]
+        rows.append((examples[n], [2 * int(each) + 1 for each in rng.integers(5, size=rng.integers(3))], gradient))
+    return rows
+
+
+def step(classifier, rows, **keywords):
+    batch, contexts, gradients = zip(*rows, strict=True)
+    classifier.step(batch, gradients, contexts=contexts, **keywords)
+
+
+@pytest.mark.parametrize("actions", [2, 9, 70, 1000])
+@pytest.mark.parametrize("valued", [False, True])
+def test_summed_steps_equal_numpy(variant, actions, valued):
+    rng, classifier = np.random.default_rng(0), new_classifier(actions, centred=False)
+    judge = NumpySummer(actions, l2s.Linear())
+    for _ in range(8):
+        rows = random_rows(rng, actions, valued)
+        allowed = rng.permutation(actions)[: max(2, actions - rng.integers(3))]
+        step(classifier, [(*row[:2], row[2][allowed]) for row in rows], actions=allowed.tolist())
+        judge.step([(*row[:2], row[2] * np.isin(range(actions), allowed)) for row in rows])
+    judge.check(classifier, actions)
+
+
+@pytest.mark.parametrize("valued", [False, True])
+def test_summed_steps_of_candidates_equal_numpy(variant, valued):
+    rng, ranker, judge = np.random.default_rng(0), new_classifier(None, centred=False), NumpySummer(1, l2s.Linear())
+    for _ in range(8):
+        rows = [(features, [], gradient) for features, _, gradient in random_rows(rng, 1, valued)]
+        decisions = [rows[:4], rows[4:9], rows[9:]]
+        ranker.step([[row[0] for row in each] for each in decisions], [[r[2][0] for r in each] for each in decisions])
+        judge.step(rows, has_bias=False)
+    judge.check(ranker, 1)
+
+
+@pytest.mark.parametrize("weight", [1, 0.3, 1e-5, 123456.7])
+@pytest.mark.parametrize("shared", [1, 2.7])
+@pytest.mark.parametrize("settings", [{}, {"dropout": 0.5}, {"admission": 0.5}])
+def test_what_two_paths_share_cancels(weight, shared, settings):
+    classifier, good, bad = new_classifier(3, **settings), np.array([0, -1, 0]), np.array([0, 1, 0])
+    rows = [({"shared": shared, f"good {n}": 1}, [11], good) for n in range(30)]
+    rows += [({"shared": shared, f"bad {n}": 1}, [11], bad) for n in range(30)]
+    rows += [(["both"], [13], good)] * 7 + [(["both"], [15], bad)] * 7
+    step(classifier, rows, weights=[weight] * len(rows))
+    found = rows_of(classifier.scorer.state(True), 3).keys()
+    assert len(found) > 10 and {13, 15} <= found
+    assert not found & {11, BIAS_KEY, *dict(keys_of({"shared": shared})), *dict(keys_of(["both"]))}
+
+
+def test_a_feature_that_cancels_keeps_its_squares():
+    classifiers = new_classifier(2), new_classifier(2)
+    for classifier, shared in zip(classifiers, ("shared", "other"), strict=True):
+        classifier.step([["shared"]], [[1, -1]])
+        classifier.step([[shared, "a"], [shared, "b"]], [[5, -5], [-5, 5]])
+        classifier.step([["shared"]], [[1, -1]])
+    assert classifiers[0].scores([["shared"]]) == classifiers[1].scores([["shared"]])
+
+
+@pytest.mark.parametrize("valued", [False, True])
+def test_the_order_of_pushes_does_not_matter(valued):
+    rng, classifiers = np.random.default_rng(0), [new_classifier(20, centred=False) for _ in range(2)]
+    for _ in range(3):
+        rows = random_rows(rng, 20, valued)
+        step(classifiers[0], rows)
+        step(classifiers[1], [rows[i] for i in rng.permutation(len(rows))])
+    one, other = (rows_of(each.scorer.state(True), 20) for each in classifiers)
+    assert one.keys() == other.keys()
+    for name in one:
+        np.testing.assert_allclose(one[name], other[name], rtol=1e-4, atol=1e-6)
+
+
+def test_each_summed_step_drops_other_features():
+    classifier, features, counts = new_classifier(2, dropout=0.5), [f"f{n}" for n in range(200)], []
+    for _ in range(20):
+        classifier.step([features], [[1, -1]])
+        counts.append(len(rows_of(classifier.scorer.state(True), 2).keys() & dict(keys_of(features))))
+    assert 70 < counts[0] < 130 and counts[-1] == 200
+
+
+def test_variants_give_one_summed_model():
+    states = []
+    for name in weights.variants():
+        weights.use_variant(name)
+        rng, classifier = np.random.default_rng(0), new_classifier(70)
+        for valued in [False, True] * 5:
+            step(classifier, random_rows(rng, 70, valued))
+        states.append(pickle.dumps(classifier.scorer.state(True)))
+    assert len(set(states)) == 1

@@ -2,16 +2,20 @@
 
 from dataclasses import replace
 
+import pytest
 from toys import sentences, tag, tagging
 
 import l2s
+from l2s.graph.policies import LEARNED
+from l2s.graph.rollin import RollIn
+from l2s.graph.rollouts import RollOuts
 
 
 def counted(steps):
     def run(search, examples):
         return tagging(search, (steps.append(0) or each for each in examples))
 
-    return replace(tag, function=run, markov=False)
+    return replace(tag, function=run, markov_order=None)
 
 
 def long_item(size):
@@ -19,16 +23,45 @@ def long_item(size):
     return [word for words in X for word in words][:size], [each for tags in y for each in tags][:size]
 
 
-def test_a_beam_with_no_promise_takes_linear_work():
-    steps, work = [], []
-    model = l2s.Model(counted(steps), "maxviolation", 1).fit(*sentences(5))
+def test_a_beam_with_no_promise_skips_no_fork():
+    model = l2s.Model(counted([]), "maxviolation", 1).fit(*sentences(5))
+    words, _ = long_item(700)
+    jumping = l2s.Model.restore(replace(model.task, function=looping([])), model.state(resumable=False))
+    assert model.nbest(words, 3, beam=4) == jumping.nbest(words, 3, beam=4)
+
+
+def looping(steps):
+    def run(search, examples):
+        for tags in search.loop([]):
+            if len(tags) == len(examples):
+                return tags
+            steps.append(0)
+            example = examples[len(tags)]
+            tags.append(search.predict(example, example.label))
+            search.loss(tags[-1] != example.label)
+
+    return run
+
+
+@pytest.mark.parametrize("algorithm", ["dagger", "maxviolation"])
+def test_a_beam_takes_linear_work_on_a_task_that_hands_over_its_state(algorithm):
+    steps = []
+    model = l2s.Model(replace(counted([]), function=looping(steps)), algorithm, 1).fit(*sentences(5))
     for size in (500, 2000):
-        words, _ = long_item(size)
         steps.clear()
-        [(_, score)], [(_, greedy)] = model.nbest(words, 1, beam=4), model.nbest(words, 1, beam=1)
-        work.append(len(steps))
-        assert score >= greedy
-    assert work[0] < 450 * 500 and work[1] < 450 * 2000
+        model.nbest(long_item(size)[0], 4, beam=4)
+        assert len(steps) < 20 * size
+
+
+def test_its_rollouts_replay_no_prefix():
+    work = []
+    for make in (lambda steps: counted(steps).function), looping:
+        task = replace(counted([]), function=make(steps := []))
+        model = l2s.Model(task, "dagger", 1).fit(*sentences(20))
+        graph = model.graph(*long_item(80))
+        steps.clear()
+        work.append((RollOuts(graph, RollIn(graph, LEARNED), dict.fromkeys(range(80), LEARNED)).costs(), len(steps)))
+    assert work[0][0] == work[1][0] and work[1][1] < 0.55 * work[0][1]
 
 
 def test_a_trace_with_no_promise_is_bounded(monkeypatch):

@@ -1,5 +1,7 @@
 import io
 import itertools
+import random
+import threading
 
 import pytest
 from hypothesis import given, settings
@@ -7,9 +9,11 @@ from hypothesis import strategies as st
 from udtools import udeval
 
 import l2s
+from l2s.features import Example
 from l2s.formats import conllu
 from l2s.structures import trees
-from l2s.tasks.parse.transitions import SHIFT, Gold, State
+from l2s.tasks.parse.task import learn_labels, prepare
+from l2s.tasks.parse.transitions import LEFT, SHIFT, Gold, State, Tree
 
 
 @st.composite
@@ -25,8 +29,8 @@ def crosses(heads):
     return any(a < c < b < d for (a, b), (c, d) in itertools.permutations(arcs, 2))
 
 
-def after(moves, length):
-    state = State(length)
+def after(moves, gold):
+    state = State(len(gold.heads), gold)
     for move in moves:
         state.shift() if move == SHIFT else state.attach(state.head_after(move), "dep", 1)
     return state
@@ -34,10 +38,11 @@ def after(moves, length):
 
 def least_loss(moves, gold):
     """Over every way to finish the parse."""
-    state = after(moves, len(gold.heads))
+    state = after(moves, gold)
     if not state.moves():
-        assert trees.fault([(head + 1) % (state.root + 1) for head in state.heads]) is None
-        return sum(head != wanted for head, wanted in zip(state.heads, gold.heads, strict=True))
+        heads = [arc.head for arc in Tree(state, {}).arcs]
+        assert trees.fault([(head + 1) % (state.root + 1) for head in heads]) is None
+        return sum(head != wanted for head, wanted in zip(heads, gold.heads, strict=True))
     return min(least_loss([*moves, move], gold) for move in state.moves())
 
 
@@ -46,9 +51,9 @@ def least_loss(moves, gold):
 def test_costs_are_exact_in_every_state(heads, rng):
     gold, moves = Gold(heads, []), []
     assert least_loss([], gold) == 0
-    while (state := after(moves, len(heads))).moves():
+    while (state := after(moves, gold)).moves():
         for move in state.moves():
-            assert state.cost(move, gold) == least_loss([*moves, move], gold) - least_loss(moves, gold)
+            assert state.cost(move) == least_loss([*moves, move], gold) - least_loss(moves, gold)
         moves.append(rng.choice(state.moves()))
 
 
@@ -96,6 +101,117 @@ def test_an_arc_lifted_too_far_to_lower_does_not_trouble_prediction():
     model = l2s.Model(l2s.tasks.parse).fit([words] * 5, [arcs] * 5)
     trees_found = model.predict([list(each) for each in itertools.permutations(words)])
     assert all(trees.fault([head for head, _ in tree]) is None for tree in trees_found)
+
+
+class StandIn:
+    """A `search` that records its calls, and takes actions that depend only on their place in the run."""
+
+    def __init__(self, setup, labels=()):
+        self.setup, self.labels, self.calls, self.strays = setup, labels, [], False
+
+    def loop(self, state):
+        return itertools.repeat(state)
+
+    def pick(self, options):
+        return random.Random(2 * len(self.calls) + self.strays).choice(options)
+
+    def predict(self, features, oracle=None, allowed=None, *, costs=None, learner=None, greedy=False):
+        self.calls.append((learner, Example(features()).hashed(), oracle, allowed, costs and costs()))
+        return self.pick(allowed or self.labels)
+
+    def choose(self, candidates, oracle=None, *, learner=None):
+        self.calls.append((learner, [Example(each()).hashed() for each in candidates], oracle))
+        return self.pick(range(len(candidates)))
+
+    def loss(self, value):
+        self.calls.append(("loss", value))
+
+
+class Forking(StandIn):
+    """At random rounds it keeps a copy, lets the state run on with other actions, and goes back to the copy."""
+
+    def __init__(self, setup, labels, rng, checkpoints, start=None):
+        super().__init__(setup, labels)
+        self.rng, self.checkpoints, self.start = rng, checkpoints, start
+
+    def resume(self, checkpoint):
+        self.calls, self.strays = checkpoint[1].copy(), False
+        return checkpoint[0].copy()
+
+    def stray(self, state, rounds):
+        self.strays = True
+        yield from [state] * rounds
+
+    def loop(self, state):
+        if self.start:
+            yield from self.stray(state, self.rng.randrange(2))
+            state = self.resume(self.start)
+        while True:
+            if self.rng.random() < 0.2:
+                self.checkpoints.append((state.copy(), self.calls.copy()))
+                yield from self.stray(state, self.rng.randint(1, 8))
+                state = self.resume(self.checkpoints[-1])
+            yield state
+
+
+def check_forks(task, item, setup, labels=()):
+    """Return the calls of an unforked run, which forked runs must repeat."""
+    plain, rng, checkpoints = StandIn(setup, labels), random.Random(0), []
+    expected = task.function(plain, item)
+
+    def check(start, kept):
+        search = Forking(setup, labels, rng, kept, start)
+        output = task.function(search, item)
+        if search.strays:  # to the end, so a fresh call must take over
+            return check(kept[-1] if kept else start, kept)
+        assert (output, search.calls) == (expected, plain.calls)
+
+    check(None, checkpoints)
+    assert checkpoints
+    for checkpoint in rng.sample(checkpoints, min(len(checkpoints), 8)) + checkpoints[-2:]:
+        check(checkpoint, [])
+    return plain.calls
+
+
+@pytest.mark.parametrize("has_gold", [True, False])
+def test_a_fork_and_its_original_do_not_affect_one_another(has_gold):
+    words = HEARING * 5
+    arcs = [(head + at if head else at and 4, label) for at in range(0, 40, 8) for head, label in CROSSING]
+    setup = learn_labels([words], [arcs]).value
+    setup |= {"hosts": dict.fromkeys(setup["other"], setup["other"])}
+    calls = check_forks(l2s.tasks.parse, prepare(words, arcs if has_gold else None, setup), setup)
+    assert sum(call[0] == "host" for call in calls) > 10
+
+
+def test_a_long_state_is_freed_without_recursion():
+    def build_and_free(length=200_000):
+        gold = Gold([0], [])
+        gold.heads[:] = [*range(length - 1, length // 2 - 1, -1), *range(length // 2 + 1, length + 1)]
+        gold.n_rights[:] = [0] * length
+        deep = State(length, gold)
+        for _ in range(length // 2):
+            deep.shift()
+        state = deep.copy()
+        while state.stack.depth:
+            state.attach(state.head_after(LEFT), "dep", 1)
+        del deep, state
+        freed.append(True)
+
+    freed, usual = [], threading.stack_size(512 * 1024)
+    try:
+        (thread := threading.Thread(target=build_and_free)).start()
+    finally:
+        threading.stack_size(usual)
+    thread.join()
+    assert freed
+
+
+@pytest.mark.parametrize("number, bit", [(3, 8), (31, -(2**31)), (35, 8), (65, 8)])
+def test_a_label_has_the_bit_that_stored_models_expect(number, bit):
+    state = State(2)
+    state.shift()
+    state.attach(1, "dep", number)
+    assert state.next_left.bits == bit
 
 
 def read(path, gold_tags):

@@ -27,7 +27,7 @@ def unadvised(search, examples, scale, at_end):
 @pytest.mark.parametrize("scale, at_end", [(1, False), (1e-6, True), (1e6, True)])
 def test_the_loss_alone_is_enough(algorithm, scale, at_end):
     function = partial(unadvised, scale=scale, at_end=at_end)
-    task = replace(tag, function=function, markov=False, actions=["DET", "NOUN", "VERB"])
+    task = replace(tag, function=function, markov_order=None, actions=["DET", "NOUN", "VERB"])
     algorithm = l2s.Mixer(warmup=0) if algorithm == "mixer" else algorithm
     assert l2s.metrics.tag_scores(y, l2s.Model(task, algorithm).fit(X, y).predict(X))["accuracy"] > 0.98
 
@@ -49,7 +49,7 @@ def test_mixer_moves_from_a_poor_reference_to_the_loss():
         search.loss(sum(each != ex.label for each, ex in zip(tags, examples, strict=True)))
         return tags
 
-    task, mixer = replace(tag, function=run, markov=False), l2s.Mixer(warmup=1, pace=3, temperature=3)
+    task, mixer = replace(tag, function=run, markov_order=None), l2s.Mixer(warmup=1, pace=3, temperature=3)
     early, late = (l2s.Model(task, mixer, epochs).fit(X, y).predict(X) for epochs in (1, 14))
     assert {each for tags in early for each in tags} == {"DET"}
     assert l2s.metrics.tag_scores(y, late)["accuracy"] > 0.9

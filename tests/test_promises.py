@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -107,3 +108,51 @@ def test_a_beam_leaves_the_threads_state_as_it_was():
     model = l2s.Model(switching, beam=4, epochs=1).fit(items(10, lying=False))
     model.predict(items(10, lying=False))
     assert state == {"mode": "on"}
+
+
+def neighbourly(search, item):
+    words, gold, lying = item
+    taken = [""]
+    for word, right in zip(words, gold, strict=True):
+        taken.append(search.predict(l2s.Example([word, taken[-1] * lying]), right))
+        search.loss(taken[-1] != right)
+    return taken
+
+
+@pytest.mark.parametrize("algorithm", ["crf", "lols", "structuredsvm", "beamsoftmax"])
+def test_an_order_that_is_too_low(algorithm):
+    model = l2s.Model(l2s.task(neighbourly, history=2, markov_order=0), algorithm).fit(items(12, lying=False))
+    model.predict(items(9, lying=False), beam=2)
+    [item] = items(1, lying=True)
+    for call in (model.partial_fit, partial(model.predict, beam=4), partial(model.predict, beam="exact")):
+        with pytest.raises(BrokenPromise, match=r"the features changed.*markov_order=0"):
+            call([item])
+    with pytest.raises(BrokenPromise):
+        model.marginals(item)
+
+
+def sharing(search, item):
+    for state in search.loop({"taken": []}):  # a copy shares the list
+        if len(taken := state["taken"]) >= len(item[0]):
+            return taken
+        taken.append(search.predict([item[0][len(taken)]], item[1][len(taken)]))
+
+
+def forgetting(search, item):
+    last = ""
+    for taken in search.loop([]):
+        if len(taken) == len(item[0]):
+            return taken
+        taken.append(last := search.predict([item[0][len(taken)], last], item[1][len(taken)]))
+
+
+@pytest.mark.parametrize("function", [sharing, forgetting])
+def test_a_state_that_does_not_hold_all_of_the_past(function):
+    with pytest.raises(BrokenPromise, match=r"search\.loop"):
+        l2s.Model(l2s.task(function, actions=ACTIONS), "dagger").fit(items(3, lying=False))
+    assert l2s.check(l2s.task(function, actions=ACTIONS), items(3, lying=False)).promises_hold is False
+
+
+def test_a_state_must_have_a_copy():
+    with pytest.raises(l2s.TaskError, match="`copy` method"):
+        l2s.Model(l2s.task(lambda search, item: search.loop(()))).fit([0])

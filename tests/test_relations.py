@@ -1,9 +1,11 @@
 import pytest
+from test_parsing import check_forks
 
 import l2s
 from l2s.formats import conll04
 from l2s.tasks import relations
-from l2s.tasks.relations.task import relation_scores
+from l2s.tasks.relations.state import State
+from l2s.tasks.relations.task import prepare, relation_scores
 
 PAIRS = [(person, place) for person in ("Ann", "Bob", "Eve") for place in ("Oslo", "Lima", "Rome")]
 ENDS = [(0, 1), (2, 3)]
@@ -86,6 +88,26 @@ def test_the_reach_comes_from_the_data_and_what_is_past_it_counts_as_loss():
     X, y = ends_linked(120)
     [(types, links)] = model.predict(X)
     assert model.evaluate(X, [(types, y[0][1])])["loss"] == len({*links} ^ {*y[0][1]}) > 0
+
+
+@pytest.mark.parametrize("has_gold", [True, False])
+def test_a_fork_and_its_original_do_not_affect_one_another(model, has_gold):
+    x = ["Ann", "inhabits", "Oslo"] * 10, [(at + i, at + i + 1) for at in range(0, 30, 3) for i in (0, 2)]
+    y = ["Peop", "Loc"] * 10, [(0, 19, "Live_In"), *((i, i + 1, "Live_In") for i in range(0, 20, 2))]
+    calls = check_forks(relations, prepare(x, y if has_gold else None), model.setup | {"reach": 5}, ["Peop", "Loc"])
+    assert sum(call[0] == "link" for call in calls) > 20
+
+
+@pytest.mark.parametrize("count", [2, 15, 16, 17, 256, 257])
+def test_each_mention_keeps_its_own_relations(count):
+    state, chain = State(), [(i, i + 1, "next") for i in range(count - 1)]
+    for _ in range(count):
+        state.add_type("Loc")
+    state.finish_types()
+    for relation in chain:
+        state.add_relation(*relation)
+    assert state.relations() == chain
+    assert state.ties(count - 1) == ((), ((count - 2, "next"),))
 
 
 def test_the_scorer_refuses_too_few_types():

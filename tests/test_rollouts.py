@@ -10,7 +10,7 @@ import l2s
 from l2s.graph import Graph
 from l2s.graph.policies import LEARNED, REFERENCE
 from l2s.graph.rollin import RollIn
-from l2s.graph.rollouts import roll_out
+from l2s.graph.rollouts import RollOuts
 
 
 def trained(shape):
@@ -67,7 +67,7 @@ def test_training_costs_equal_the_plain_loop(shape, learned_rollin, horizon, rng
         return lambda call: scores.best(call) if len(call.taken) < handover else call.oracle
 
     expected = list(plain_costs(shape, item, scores.best if learned_rollin else reference, rollout_at))
-    for step, costs in roll_out(graph, path, policies, horizon).items():
+    for step, costs in RollOuts(graph, path, policies, horizon).costs().items():
         found = {path.nodes[step].action(option): cost - min(costs) for option, cost in enumerate(costs)}
         assert found == pytest.approx(expected[step], abs=1e-9)
 
@@ -79,7 +79,7 @@ def test_merged_executions_do_not_grow_with_length(policy):
     for count in (10, 200):
         words, tags = ([token for each in side[:count] for token in each] for side in (X, y))
         graph = Graph(model._ready().program, l2s.features.words(words, tags))
-        roll_out(graph, RollIn(graph, LEARNED), dict.fromkeys(range(len(words)), policy))
+        RollOuts(graph, RollIn(graph, LEARNED), dict.fromkeys(range(len(words)), policy))
         counts.append(graph.executions)
     assert counts[1] <= 2 * counts[0] < 60
 
@@ -95,7 +95,7 @@ def test_replayed_prefixes_and_reference_rollouts_leave_lazy_features_uncalled()
     model = l2s.Model(run).fit([list("abc")])
     graph = Graph(model._ready().program, list("abcabc"))
     calls.clear()
-    roll_out(graph, RollIn(graph, LEARNED), dict.fromkeys(range(6), REFERENCE))
+    RollOuts(graph, RollIn(graph, LEARNED), dict.fromkeys(range(6), REFERENCE))
     assert len(calls) == 6
 
 
@@ -133,7 +133,7 @@ def test_many_actions_roll_out_a_shortlist_and_still_obey_the_loss():
         return guess
 
     items, counts = list(range(200)), []
-    for algorithm in (l2s.LOLS(), l2s.LOLS(actions=200)):
+    for algorithm in (l2s.LOLS(), l2s.LOLS(actions=200, megabytes=0)):
         runs.clear()
         assert l2s.Model(label, algorithm, 2).fit(items).predict(items) == items
         counts.append(len(runs))

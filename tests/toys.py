@@ -13,7 +13,7 @@ def tagging(search, examples):
     return tags
 
 
-@l2s.task(prepare=l2s.features.words, history=2, markov=True)
+@l2s.task(prepare=l2s.features.words, history=2, markov_order=0)
 def tag(search, examples):
     return tagging(search, examples)
 

@@ -51,6 +51,7 @@ cdef extern from "table.h" nogil:
     size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
     float l2s_squares_of(const l2s_table* table, const l2s_slot* slot)
     void l2s_raise_scale(l2s_table* table, const l2s_slot* slot, float magnitude)
+    float l2s_step_unit(const l2s_scale* scale)
 
 
 cdef extern from "outliers.h" nogil:
@@ -67,11 +68,33 @@ cdef extern from "cache.h" nogil:
     void prefetch "l2s_prefetch"(const void* address)
 
 
+cdef extern from "layers.h" nogil:
+    ctypedef struct l2s_layer:
+        size_t states
+        const int* first
+        const int* targets
+        const int* runs
+
+    ctypedef struct l2s_layer_kernels:
+        void add_to_rows(const float* common, const float* each, size_t rows, size_t size, double* sums) noexcept nogil
+        void extend(const l2s_layer* layer, const double* scores, const unsigned char* mask, const double* next,
+                    double* ways, double* tops) noexcept nogil
+        void soften(const l2s_layer* layer, double* ways, double* tops) noexcept nogil
+        void spread(const l2s_layer* layer, const double* reached, double* shares, double* next) noexcept nogil
+
+
 cdef extern from "kernels.h" nogil:
     ctypedef struct l2s_features:
         const uint64_t* keys
         const float* values
         size_t size
+
+    ctypedef struct l2s_move:
+        uint64_t key
+        const float* gradient
+        const l2s_scale* scale
+        uint32_t mask
+        float rate
 
     ctypedef struct l2s_matrix:
         const long long* starts
@@ -83,12 +106,15 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct l2s_kernels:
         const char* name
+        const l2s_layer_kernels* layers
         void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores,
                       size_t lanes) noexcept nogil
         int step(l2s_table* table, l2s_features features, const float* gradient, uint32_t mask,
                  float rate, float damping, float clock, float fresh) noexcept nogil
         int add_columns(const l2s_matrix* matrix, size_t row, const int* places, const float* weights,
                         float* scores, size_t lanes) noexcept nogil
+        int step_each(l2s_table* table, const l2s_move* moves, size_t size, float damping, float clock,
+                      float fresh) noexcept nogil
 
     const l2s_kernels* l2s_variant(int index)
 
@@ -97,4 +123,5 @@ cdef extern from "losses.h" nogil:
     ctypedef int (*l2s_loss)(const float*, const float*, size_t, float, float*) noexcept nogil
     int l2s_duel(const float* scores, const float* costs, size_t size, float margin, float* gradient)
     int l2s_regression(const float* scores, const float* costs, size_t size, float margin, float* gradient)
+    double log_partition "l2s_log_partition"(const float* scores, size_t size)
     size_t argmax "l2s_argmax"(const float* scores, size_t size)

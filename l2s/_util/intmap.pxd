@@ -1,5 +1,6 @@
 cimport cython
 from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
 from l2s._util.csrc cimport prefetch
 
@@ -23,6 +24,10 @@ cdef class IntMap:
         while self.entries[i].key != key and self.entries[i].key != 0:
             i = (i + 1) & self.mask
         return &self.entries[i]
+
+    cdef inline void clear(self) noexcept:
+        memset(self.entries, 0, (self.mask + 1) * sizeof(Entry))
+        self.count = 0
 
     cdef inline void expect(self, uint64_t key) noexcept:
         prefetch(&self.entries[(key >> 32) & self.mask])

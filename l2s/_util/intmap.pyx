@@ -1,7 +1,9 @@
 """A hash map from well-mixed 64-bit keys to indices, for loops where a dict would box every key."""
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.mem cimport PyMem_Free
+
+from l2s._util.memory cimport zeros
 
 
 @cython.final
@@ -19,9 +21,7 @@ cdef class IntMap:
         cdef size_t capacity = 16
         while capacity < 2 * expected + 2:
             capacity *= 2
-        cdef Entry* entries = <Entry*>PyMem_Calloc(capacity, sizeof(Entry))
-        if entries == NULL:
-            raise MemoryError()
+        cdef Entry* entries = <Entry*>zeros(capacity * sizeof(Entry))
         PyMem_Free(self.entries)
         self.entries, self.mask, self.count = entries, capacity - 1, 0
         return 0

@@ -1,10 +1,18 @@
 # Growable C arrays.
-from cpython.mem cimport PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Realloc
 
 
 cdef inline void* resized(void* memory, size_t size) except NULL:
     """`realloc`, with a MemoryError in place of NULL. Free the result with `PyMem_Free`."""
     memory = PyMem_Realloc(memory, size)
+    if memory == NULL:
+        raise MemoryError()
+    return memory
+
+
+cdef inline void* zeros(size_t size) except NULL:
+    """`calloc`, likewise."""
+    cdef void* memory = PyMem_Calloc(size + 1, 1)
     if memory == NULL:
         raise MemoryError()
     return memory

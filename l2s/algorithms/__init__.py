@@ -5,6 +5,7 @@ from l2s.algorithms.actor_critic import ActorCritic
 from l2s.algorithms.aggrevate import AggreVaTe
 from l2s.algorithms.bandit import BanditLOLS
 from l2s.algorithms.base import Algorithm
+from l2s.algorithms.beam_softmax import BeamSoftmax
 from l2s.algorithms.crf import CRF
 from l2s.algorithms.dagger import DAgger
 from l2s.algorithms.early_update import EarlyUpdate
@@ -26,6 +27,7 @@ __all__ = [
     "AggreVaTe",
     "Algorithm",
     "BanditLOLS",
+    "BeamSoftmax",
     "DAgger",
     "EarlyUpdate",
     "ExactImitation",
@@ -44,7 +46,7 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
         (ExactImitation, DAgger, Searn, AggreVaTe, LOLS),
         (Reinforce, Mixer, ActorCritic),
         (BanditLOLS,),
-        (EarlyUpdate, MaxViolation, LaSO),
+        (EarlyUpdate, MaxViolation, LaSO, BeamSoftmax),
         (StructuredPerceptron, StructuredSVM, CRF),
     ]
     for kind in kinds

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar, Protocol
 
-from l2s.decoding.decoder import GREEDY, Decoder, Width, decoder_for, require_width
+from l2s.decoding.decoder import GREEDY, Decoder, Width, decoder_for
 from l2s.errors import L2SError
 from l2s.graph import Graph
-from l2s.graph.lattice_cache import LatticeCache
+from l2s.graph.cache import Cache
 from l2s.learners.backbone import Settings
 from l2s.learners.classifiers import Classifiers
 
@@ -49,7 +49,7 @@ class Epoch:
     number: int  # from 0
     random: Random  # the only source of chance
     state: State = field(default_factory=State)
-    cache: LatticeCache = field(default_factory=LatticeCache)
+    cache: Cache = field(default_factory=Cache)
 
 
 class Algorithm(ABC):
@@ -97,13 +97,9 @@ class Algorithm(ABC):
 
     def decoder(self, beam: Width | None) -> Decoder:
         """How to search a model that was trained this way; with no `beam`, as in training."""
-        if self.is_global:
-            return decoder_for(1 if beam is None else beam, normalised=False)
-        if beam is None:
+        if beam is None and not self.is_global:
             return GREEDY
-        require_width(beam)
-        # A hypothesis that is far less probable than the best is not worth a run. A wider beam is more patient.
-        return decoder_for(beam, normalised=True, cutoff=None if beam == "exact" else 3 + beam / 4)
+        return decoder_for(1 if beam is None else beam, normalised=not self.is_global)
 
     def require_learner(self, learner: Settings) -> None:  # noqa: B027
         """Refuse a kind of learner that the algorithm cannot train."""

@@ -1,9 +1,12 @@
-"""The conditional random field (Lafferty, McCallum and Pereira, 2001)."""
+"""The conditional random field (Lafferty, McCallum and Pereira, 2001), with a softmax margin (Gimpel and Smith, 2010)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
+from l2s._util.validation import require_number
 from l2s.algorithms.families.lattices import ByEdge, LatticeTraining
 from l2s.graph.lattice import Lattice
 from l2s.learners import Linear
@@ -11,12 +14,20 @@ from l2s.learners import Linear
 
 @dataclass(frozen=True)
 class CRF(LatticeTraining):
-    """Maximise the probability of the paths that the reference agrees with."""
+    """Maximise the probability of the good paths."""
+
+    margin: float = 0.0
+    """Added in training to the score of a path, for each mistake of usual cost."""
 
     # Probabilities are best learned by steps that stay even for long, where a margin wants a fast start.
-    defaults: ClassVar[Mapping[str, Any]] = {"epochs": 15, "learner": Linear(rate=6, damping=100)}
+    defaults: ClassVar[Mapping[str, Any]] = {"epochs": 15, "learner": Linear(rate=6, damping=100, dropout=0.1)}
 
-    def objective(self, lattice: Lattice, scores: ByEdge) -> tuple[float, ByEdge]:
-        log_all, expected = lattice.marginals(scores)
-        log_good, wanted = lattice.marginals(scores, lattice.is_gold)
-        return log_all - log_good, expected - wanted
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_number("margin", self.margin, 0, 1e6)
+
+    def objective(self, lattice: Lattice, scores: ByEdge, stakes: ByEdge) -> tuple[float, ByEdge, ByEdge]:
+        augmented = scores + self.margin * np.minimum(stakes, 4) if self.margin else scores
+        log_all, expected = lattice.marginals(augmented)
+        log_good, wanted = lattice.marginals(scores, stakes == 0)
+        return log_all - log_good, expected, wanted

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from l2s.algorithms.families.beams import BeamTraining
-from l2s.decoding.beam import TrainingBeam
+from l2s.decoding.training_beam import TrainingBeam
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, difference
+from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, duel
 from l2s.graph.lattice import Lattice
 
 
 @dataclass(frozen=True)
 class StructuredPerceptron(LatticeTraining):
-    """Update towards the best path that the reference agrees with, and away from the best of all."""
+    """Update towards the best good path, and away from the best of all."""
 
-    def objective(self, lattice: Lattice, scores: ByEdge) -> tuple[float, ByEdge]:
-        _, best, _ = lattice.best_path(scores)
-        _, good, _ = lattice.best_path(scores, lattice.is_gold)
-        return difference(scores, best, good)
+    def objective(self, lattice: Lattice, scores: ByEdge, stakes: ByEdge) -> tuple[float, ByEdge, ByEdge]:
+        return duel(lattice, scores, stakes)

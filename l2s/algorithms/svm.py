@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from l2s._util.validation import require_number
-from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, difference
+from l2s.algorithms.families.lattices import ByEdge, LatticeTraining, duel
 from l2s.graph.lattice import Lattice
 
 
@@ -21,12 +21,5 @@ class StructuredSVM(LatticeTraining):
         super().__post_init__()
         require_number("margin", self.margin, 0, 1e12)
 
-    def has_lesson(self, lattice: Lattice) -> bool:
-        return lattice.best_path(lattice.losses)[0] > -lattice.best_path(-lattice.losses)[0]
-
-    def objective(self, lattice: Lattice, scores: ByEdge) -> tuple[float, ByEdge]:
-        augmented = scores + self.margin * lattice.losses
-        _, rival, _ = lattice.best_path(augmented)
-        # The loss decides which path is the good one, and the scores only break its ties.
-        _, good, _ = lattice.best_path(scores - 1e9 / abs(lattice.losses).max() * lattice.losses)
-        return difference(augmented, rival, good)
+    def objective(self, lattice: Lattice, scores: ByEdge, stakes: ByEdge) -> tuple[float, ByEdge, ByEdge]:
+        return duel(lattice, scores + self.margin * lattice.losses, stakes)

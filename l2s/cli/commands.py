@@ -108,6 +108,8 @@ def train(
     model.notes.update(adapter.found().notes())
     if algorithm is None and beam in (None, 1):
         model.algorithm = as_algorithm(adapter.algorithm() or model.algorithm)
+    elif algorithm is None:
+        click.echo(f"for --beam {beam}, training with {model.algorithm}", err=True)
     held_out = None
     if dev is not None:
         router = Router(model.task, adapter.found(), given(options), chain.from_iterable(map(adapter.tags, y)))

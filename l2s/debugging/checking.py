@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
@@ -11,9 +12,9 @@ from l2s._util.validation import require_integer
 from l2s.data.pairs import paired, sequences
 from l2s.errors import BrokenPromise, L2SError, Unrepeatable
 from l2s.graph import Graph, audit, budget
-from l2s.graph.policies import REFERENCE, Policy, Scripted
+from l2s.graph.policies import REFERENCE, Policy, Scripted, Uniform
 from l2s.graph.rollin import RollIn
-from l2s.graph.rollouts import roll_out
+from l2s.graph.rollouts import RollOuts
 from l2s.learners import Linear
 from l2s.learners.backbone import Settings
 from l2s.search.search import Program
@@ -21,6 +22,11 @@ from l2s.task import Task, require_task
 from l2s.training.trainer import Trainer
 
 Items = list[tuple[int, Any]]
+
+HIGHEST_ORDER = 3
+"""That is tried, unless `history` is longer."""
+
+RANDOM_PATHS = 4
 
 REALLY_ROLLED = Scripted([], REFERENCE)
 """The reference under another name, for which the task's `costs` do not stand in."""
@@ -44,8 +50,9 @@ class Check:
     reference_loss: float | None = None  # the mean
     better_deviations: list[Deviation] = field(default_factory=list)
     executions: float | None = None  # per item, to roll out the reference
-    markov_would_hold: bool | None = None
-    markov_executions: float | None = None
+    markov_order: int | None = None  # the least that holds
+    markov_would_hold: bool | None = None  # for `markov=True`, if no order is promised
+    markov_executions: float | None = None  # under that order, if it is a stronger promise
     markov_speedup: float | None = None  # of those roll-outs, as measured
     problems: list[str] = field(default_factory=list)
 
@@ -69,11 +76,11 @@ class Check:
             lines += [f"  item {i}, step {t}: {a!r} gains {gain:g}" for i, t, a, gain in self.better_deviations[:3]]
         if self.executions is not None:
             lines.append(f"Executions per item, with roll-outs: {self.executions:.0f}")
-        if self.markov_would_hold:
+        if self.markov_executions is not None:
             saving = f"{self.markov_executions:.0f} executions per item, {self.markov_speedup:.1f}x as fast"
-            lines.append(f"markov=True would hold on this data: yes ({saving})")
+            lines.append(f"markov_order={self.markov_order} would hold on this data ({saving})")
         elif self.markov_would_hold is False:
-            lines.append("markov=True would hold on this data: no")
+            lines.append("No small markov_order would hold on this data")
         return "\n".join([*lines, *self.problems])
 
 
@@ -104,15 +111,16 @@ def _report(trainer: Trainer, items: Items) -> Check:
         report.problems.append(str(error))
         return report
     seconds, report.executions = _cost(trainer.program, items)
-    if not task.markov:
-        promised = Program(replace(task, markov=True), trainer.setup, trainer.program.classifiers)
-        try:
+    report.markov_order = task.order
+    for order in range(max(task.history, HIGHEST_ORDER) + 1 if task.order is None else task.order):
+        promised = Program(replace(task, markov_order=order), trainer.setup, trainer.program.classifiers)
+        with suppress(Unrepeatable, BrokenPromise):
             _examine(promised, items, Check(len(items)))
-        except (Unrepeatable, BrokenPromise):
-            report.markov_would_hold = False
-        else:
             merged_seconds, report.markov_executions = _cost(promised, items)
-            report.markov_would_hold, report.markov_speedup = True, seconds / merged_seconds
+            report.markov_order, report.markov_speedup = order, seconds / merged_seconds
+            break
+    if task.order is None:
+        report.markov_would_hold = report.markov_order is not None and report.markov_order <= task.history
     return report
 
 
@@ -123,12 +131,14 @@ def _examine(program: Program, items: Items, report: Check) -> None:
         graph = Graph(program, examples, item, audited=True)
         path = RollIn(graph, REFERENCE)
         policies = _points(path, REALLY_ROLLED)
-        for step, costs in roll_out(graph, path, policies).items():
+        for step, costs in RollOuts(graph, path, policies).costs().items():
             if (gain := costs[path.options[step]] - min(costs)) > 1e-9:
                 report.better_deviations.append(
                     Deviation(item, step, path.nodes[step].action(costs.index(min(costs))), gain)
                 )
         audit.check_merges(graph, path, policies)
+        for seed in range(RANDOM_PATHS * graph.merges):  # one mistake at a time may not show all that matters
+            RollIn(graph, Uniform(seed))
         total += path.total
         merges |= any(node.merges for node in path.nodes)
     report.promises_hold, report.declares_loss = merges or None, program.declared_loss
@@ -141,7 +151,7 @@ def _cost(program: Program, items: Items) -> tuple[float, float]:
     for item, examples in items:
         graph = Graph(program, examples, item)
         path = RollIn(graph, REFERENCE, with_costs=True)
-        roll_out(graph, path, _points(path, REFERENCE))
+        RollOuts(graph, path, _points(path, REFERENCE))
         executions += graph.executions
     return time.perf_counter() - start, executions / len(items)
 

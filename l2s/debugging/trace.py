@@ -15,7 +15,7 @@ from l2s.graph import Graph, budget
 from l2s.graph.audit import check_merges
 from l2s.graph.policies import LEARNED
 from l2s.graph.rollin import RollIn
-from l2s.graph.rollouts import roll_out
+from l2s.graph.rollouts import RollOuts
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,7 +58,7 @@ def trace(graph: Graph, rollout: PolicyName | None, seed: int) -> Trace:
             size = path.nodes[step].size
             if (left := left - size * len(path) * (size > 1)) < 0:
                 del policies[step]
-        costs = roll_out(graph, path, policies)
+        costs = RollOuts(graph, path, policies).costs()
         check_merges(graph, path, policies)
     steps = []
     taken: defaultdict[Any, list[Any]] = defaultdict(list)

@@ -1,36 +1,22 @@
-"""Beam search over the graph, for decoding and for training."""
+"""Beam search over the graph."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
-from libc.string cimport memset
 
-from l2s._util.csrc cimport argmax, to_key
-from l2s._util.intmap cimport IntMap
-from l2s.learners.interface cimport Learner
+from l2s._util.csrc cimport argmax, fold, log_partition, to_key
 from l2s._util.memory cimport grown
-from l2s.graph.records cimport END, Records
-from l2s.graph.record cimport Record
-from l2s.graph.suspended cimport Leg, Suspended
-from l2s.graph.scores cimport log_partition
+from l2s.graph.call cimport Call
+from l2s.graph.records cimport END
 
-cdef enum:
-    REPLAYS = 100  # steps, on average, for each hypothesis at each step
+from itertools import groupby
+from operator import itemgetter
 
-
-# What a hypothesis has besides its last leg. Both are kept in arrays by the hypothesis's number.
-cdef struct Standing:
-    double score
-    bint favoured  # so was every option on its way
-
-
-cdef struct Candidate:
-    double score
-    int order  # of its making, which breaks ties
-    int parent
-    int option  # -1 carries a finished hypothesis over
-    bint favoured
+from l2s.decoding.ranking import ranked
+from l2s.graph.audit import check_inferences
+from l2s.graph.policies import LEARNED, Uniform
+from l2s.graph.rollin import RollIn
 
 
 cdef class Beam:
@@ -40,44 +26,21 @@ cdef class Beam:
     so the search never ends below it. Use it in a `with` block, which ends its suspended runs.
     """
 
-    cdef Records graph
-    cdef Suspended runs
-    cdef Py_ssize_t width
-    cdef double cutoff  # how far a hypothesis may trail the best
-    cdef bint normalised  # a step scores its log-probability, and not its raw score
-    cdef Py_ssize_t copies  # how many hypotheses may share a state
-    cdef double bonus  # for leaving the favoured options
-
-    cdef Leg* legs  # [size]; hypothesis 0 is the origin
-    cdef Standing* standings  # [size]
-    cdef Py_ssize_t size, leg_room, standing_room
-    cdef Py_ssize_t start  # the beam is the hypotheses from `start` to `end`, best first
-    cdef Py_ssize_t end
-    cdef Py_ssize_t favourite  # the best favoured hypothesis: in the beam, or just after it
-    cdef Py_ssize_t steps
-    cdef list finished
-    cdef Candidate* heap  # [n_candidates]
-    cdef Py_ssize_t n_candidates
-    cdef Py_ssize_t room
-    cdef double floor  # `cutoff` below the best candidate so far
-    cdef IntMap occupants  # by node: how many of the beam are there
-
-    def __init__(self, Records graph not None, Py_ssize_t width, cutoff=None, normalised=False, Py_ssize_t copies=1):
+    def __init__(self, Records graph not None, Py_ssize_t width, cutoff=None, bint normalised=False):
         self.prepare(graph, width, cutoff, False)
-        self.normalised, self.copies = normalised, copies
+        self.normalised = normalised
 
     cdef int prepare(self, Records graph, Py_ssize_t width, cutoff, bint reads_oracle) except -1:
         self.graph, self.runs, self.finished, self.occupants = graph, Suspended(graph, reads_oracle), [], IntMap()
-        self.width, self.cutoff, self.copies = width, INFINITY if cutoff is None else cutoff, 1
-        graph.refresh()
-        self.add(Leg(-1, 0, 0), Standing(0, True))
-        self.end, self.steps = 1, -1
-        return 0
+        self.width, self.cutoff, self.bound = width, INFINITY if cutoff is None else cutoff, -INFINITY
+        self.records, self.spares, self.steps = [graph.start()], [], -1
+        return enrol(self, self.add(Leg(-1, 0, 0), Standing(0, -1, True)))
 
     def __dealloc__(self):
         PyMem_Free(self.legs)
         PyMem_Free(self.standings)
         PyMem_Free(self.heap)
+        PyMem_Free(self.members)
 
     def __enter__(self):
         return self
@@ -85,121 +48,74 @@ cdef class Beam:
     def __exit__(self, *exception):
         self.runs.close()
 
-    def search(self):
-        """Search to the end. Return each finished path as (score, options), best first."""
-        while self.advance():
-            # Log-probabilities only fall, so nothing can overtake finished hypotheses that lead the beam.
-            if self.normalised and self.end - self.start >= self.copies and self.all_finished(self.start + self.copies):
-                break
-        ranked = sorted([(-self.standings[each].score, each) for each in self.finished])
-        return ((-loss, self.options(each)) for loss, each in ranked)
+    def search(self, Py_ssize_t count=1):
+        """Search to the end for `count` paths. Return the finished ones as (score, options), best first."""
+        run(self, count, False)
+        if count == 1:
+            return ((-self.shortfall(each), self.options(each)) for each in self.finished)
+        best = -self.shortfall(self.finished[0])
+        paths = ((best - regret, options[1:len(options) - 1]) for regret, options in ranked(-1, self.ways_back))
+        return (next(twins) for _, twins in groupby(paths, itemgetter(1)))  # the favourite may be a rival too
+
+    def certain_best(self):
+        """A list of the best path of all; an empty one, as soon as a hypothesis that might win finds no place."""
+        run(self, 1, True)
+        return [] if self.overflowed else [(-self.shortfall(self.finished[0]), self.options(self.finished[0]))]
+
+    def shortfall(self, Py_ssize_t hypothesis):
+        if not 0 <= hypothesis < self.size:
+            raise IndexError(hypothesis)
+        return -self.standings[hypothesis].score
+
+    def ways_back(self, Py_ssize_t hypothesis):
+        """For `ranked`: the legs into a hypothesis's state or, for -1, to each finished one."""
+        if hypothesis < 0:
+            return [(self.shortfall(each) - self.shortfall(self.finished[0]), 0, each) for each in self.finished]
+        ways, least = [], self.shortfall(hypothesis)
+        while hypothesis > 0:
+            leg = self.legs[hypothesis]
+            ways.append((self.shortfall(hypothesis) - least, leg.option, leg.previous))
+            hypothesis = self.standings[hypothesis].rival
+        return ways
 
     cpdef bint advance(self) except -1:
         """Extend every hypothesis by one decision. False if all had finished."""
-        if self.all_finished(self.size):
+        if all_finished(self, self.n_members):
             return False
-        cdef Py_ssize_t i, states = 0
-        self.n_candidates, self.floor = 0, -INFINITY
-        for i in range(self.start, self.size):
-            self.propose(i)
-        cdef Candidate candidate, favourite = Candidate(-INFINITY, 0, 0, 0, False)
-        for i in range(self.n_candidates):
-            if self.heap[i].favoured and (not favourite.favoured or self.heap[i].score > favourite.score):
-                favourite = self.heap[i]
-        for i in range(self.n_candidates // 2, -1, -1):
-            sift(self.heap, self.n_candidates, i)
-
-        self.start, self.favourite = self.size, -1
-        self.occupants.reset(min(self.width, self.n_candidates))
-        while self.n_candidates and states < self.width and not self.heap[0].score < self.floor:
-            candidate = self.heap[0]
-            self.n_candidates -= 1
-            self.heap[0] = self.heap[self.n_candidates]
-            sift(self.heap, self.n_candidates, 0)
-            if self.size == self.start or candidate.favoured or self.affordable(candidate):
-                states += self.admit(candidate)
-            PyErr_CheckSignals()
-        self.end = self.size
-        if self.favourite < 0:
-            self.extend(favourite, self.target(favourite))
+        PyErr_CheckSignals()
+        cdef Candidate favourite = propose(self)
+        self.n_members, self.favourite, self.records, self.spares = 0, -1, self.spares, self.records
+        self.occupants.clear()
+        cdef double floor = max(self.bound, self.heap[0].score - self.cutoff)
+        while self.n_candidates and not (self.n_members and self.heap[0].score < floor):
+            if self.n_members == self.width:
+                self.overflowed = True
+                break
+            admit(self, self.heap[0], False)
+            pass_on(self)
+        self.is_lost = self.favourite < 0
+        if self.is_lost:
+            admit(self, favourite, True)
         self.runs.next_step()
         self.steps += 1
         return True
 
-    cdef bint all_finished(self, Py_ssize_t end) noexcept:
-        cdef Py_ssize_t i
-        for i in range(self.start, end):
-            if self.legs[i].node != END:
-                return False
-        return True
-
-    cdef int propose(self, Py_ssize_t parent) except -1:
-        """Add a hypothesis's continuations to the candidates: from outside the beam, only the favoured ones."""
-        cdef Standing standing = self.standings[parent]
-        cdef bint ended = self.legs[parent].node == END
-        cdef Record node = <Record>self.graph.nodes[0 if ended else self.legs[parent].node]
-        self.heap = <Candidate*>grown(self.heap, &self.room, self.n_candidates + node.size + 1, sizeof(Candidate))
-        if node.size == 1:
-            return self.offer(standing.score, parent, -1 if ended else 0, standing.favoured)
-        cdef const float* scores = self.scores(node)
-        cdef double score, offset = log_partition(scores, node.size) if self.normalised else 0
-        cdef Py_ssize_t option, top = argmax(scores, node.size) if standing.favoured else -1
-        cdef bint favoured
-        if standing.favoured:
-            self.floor = max(self.floor, standing.score + (scores[top] - offset) - self.cutoff)
-        for option in range(node.size):
-            favoured = standing.favoured and self.favours(node, option, top)
-            score = standing.score + (scores[option] - offset) + self.bonus * (standing.favoured and not favoured)
-            if favoured or (parent < self.end and not score < self.floor):
-                self.offer(score, parent, option, favoured)
-        return 0
-
-    @cython.final
-    cdef inline int offer(self, double score, int parent, int option, bint favoured) noexcept:
-        self.heap[self.n_candidates] = Candidate(score, self.n_candidates, parent, option, favoured)
-        self.n_candidates += 1
-        self.floor = max(self.floor, score - self.cutoff)
-        return 0
-
-    cdef const float* scores(self, Record node) except NULL:
-        return node.score()
+    cdef float* scores(self, Record node) except NULL:
+        """What each option adds to a hypothesis's score, in the node's own buffer."""
+        return <float*>node.score()
 
     cdef bint favours(self, Record node, Py_ssize_t option, Py_ssize_t top) except -1:
         return option == top
 
-    cdef Py_ssize_t target(self, Candidate candidate) except -2:
-        return END if candidate.option < 0 else self.runs.follow(self.legs, candidate.parent, candidate.option)
-
-    cdef bint affordable(self, Candidate candidate) except -1:
-        """Forks cost time in proportion to the step, so on a very long item only some are taken."""
-        if candidate.option < 0 or self.runs.replayed <= REPLAYS * self.width * (self.steps + 2):
-            return True
-        return not self.runs.would_replay(<Record>self.graph.nodes[self.legs[candidate.parent].node], candidate.option)
-
-    cdef bint admit(self, Candidate candidate) except -1:
-        """Put a candidate in the beam, unless better ones hold its state. True if it takes a place of its own."""
-        cdef Py_ssize_t before = 0, node = self.target(candidate)
-        if node != END:
-            before = max(0, self.occupants.get(to_key(node)))
-            self.occupants.put(to_key(node), before + 1)
-        if before < self.copies:
-            self.extend(candidate, node)
-        return before == 0
-
-    cdef int extend(self, Candidate candidate, Py_ssize_t node) except -1:
-        if candidate.favoured and self.favourite < 0:
-            self.favourite = self.size
-        if node == END and candidate.option >= 0:
-            self.finished.append(self.size)
-        return self.add(Leg(candidate.parent, node, candidate.option), Standing(candidate.score, candidate.favoured))
-
-    cdef int add(self, Leg leg, Standing standing) except -1:
+    @cython.final
+    cdef Py_ssize_t add(self, Leg leg, Standing standing) except -1:
         self.legs = <Leg*>grown(self.legs, &self.leg_room, self.size + 1, sizeof(Leg))
         self.standings = <Standing*>grown(self.standings, &self.standing_room, self.size + 1, sizeof(Standing))
         self.legs[self.size], self.standings[self.size] = leg, standing
         self.size += 1
-        return 0
+        return self.size - 1
 
+    @cython.final
     cdef list options(self, Py_ssize_t hypothesis):
         cdef list options = []
         while self.legs[hypothesis].previous > 0:
@@ -209,86 +125,156 @@ cdef class Beam:
         return options
 
 
-@cython.final
-cdef class TrainingBeam(Beam):
-    """A beam that favours the hypotheses that the reference agrees with: the good ones.
+cdef int run(Beam beam, Py_ssize_t count, bint until_overflow) except -1:
+    beam.keeps_rivals, beam.forgets = count > 1, not beam.graph.audited
+    if beam.normalised:
+        if read_greedy_path(beam, count == 1 and not beam.graph.audited):
+            return 0
+    elif beam.graph.is_chain:
+        RollIn(beam.graph, Uniform(0), False, False, False)  # the run for the output then checks the promise
+    while beam.advance() and not (until_overflow and beam.overflowed):
+        # Log-probabilities only fall, so nothing can overtake finished hypotheses that lead the beam.
+        if beam.normalised and beam.n_members - beam.is_lost >= count and all_finished(beam, count):
+            break
+    if beam.normalised or not beam.graph.is_chain:
+        check_inferences(beam.graph)
+    if len(beam.finished) > 1:
+        beam.finished.sort(key=beam.shortfall)
+    return 0
 
-    The others get a head start of `margin`, so that the good ones must learn to lead by as much.
+
+cdef bint read_greedy_path(Beam beam, bint bounds) except -1:
+    """One run that need not wait. True if it `bounds` the search, and its path is then the only one left.
+
+    Since log-probabilities only fall, a hypothesis below the greedy path's final score can never win.
     """
+    path = RollIn(beam.graph, LEARNED, False, False, False)
+    cdef list nodes = path.nodes, options = path.options
+    cdef double score = 0, fork = -INFINITY
+    cdef Py_ssize_t step, option, best, hypothesis = 0
+    cdef Record node
+    for step in range(len(nodes) if bounds else 0):
+        node, best = <Record>nodes[step], options[step]
+        if node.call.branches():
+            score -= log_partition(node.scores, node.call.size)
+            for option in range(node.call.size):
+                fork = max(fork, score + node.scores[option]) if option != best else fork
+            score += node.scores[best]
+    if not bounds:
+        return False
+    beam.bound = score - 1e-3  # a neural policy may round otherwise the next time
+    beam.graph.unused = options, path.output
+    if not fork < beam.bound:
+        return False
+    for option in [0, *options]:
+        hypothesis = beam.add(Leg(hypothesis, END, option), Standing(score, -1, True))
+    beam.finished.append(hypothesis)
+    return True
 
-    cdef readonly bint has_oracle  # the reference had an opinion somewhere
-    cdef readonly bint has_choice  # some decision had more than one option
-    cdef readonly double total  # of the violations that were learned from
 
-    def __init__(self, Records graph not None, Py_ssize_t width, cutoff, double margin):
-        self.prepare(graph, width, cutoff, True)
-        self.bonus = margin
+cdef bint all_finished(Beam beam, Py_ssize_t count) noexcept:
+    cdef Py_ssize_t i
+    for i in range(count):
+        if beam.legs[beam.members[i]].node != END:
+            return False
+    return True
 
-    def __len__(self):
-        return max(0, self.steps)
 
-    @property
-    def lost(self):
-        """Whether every good hypothesis has fallen out of the beam."""
-        return self.favourite >= self.end
+cdef Candidate propose(Beam beam) except *:
+    """Fill the heap with the best continuation of each hypothesis in the beam. Return the best favoured one."""
+    beam.heap = <Candidate*>grown(beam.heap, &beam.room, beam.n_members, sizeof(Candidate))
+    cdef Candidate candidate, favourite = Candidate(-INFINITY, 0, -1, 0, 0, 0, 0)
+    cdef Py_ssize_t place, hypothesis, option, size
+    cdef const float* scores = NULL
+    cdef Record node
+    cdef double score
+    for place in range(beam.n_members):
+        hypothesis, node = beam.members[place], <Record>beam.records[place]
+        score, size = beam.standings[hypothesis].score, 0 if beam.legs[hypothesis].node == END else node.call.size
+        candidate = Candidate(score, score, hypothesis, place, 0 if size else -1, 0, 1)
+        if size > 1 and node.call.is_greedy:
+            candidate.option = argmax(node.score(), size)
+        elif size > 1:
+            scores = beam.scores(node)
+            candidate.base -= log_partition(scores, size) if beam.normalised else 0
+            candidate.option = candidate.top = argmax(scores, size)
+            candidate.score, candidate.left = candidate.base + scores[candidate.top], size
+        if size > 1 and beam.forgets and not beam.graph.merges:
+            node.call.forget_features()
+        beam.heap[place] = candidate
+        for option in range(candidate.left if beam.standings[hypothesis].favoured else 0):
+            if candidate.left > 1:
+                if not beam.favours(node, option, candidate.top):
+                    continue
+                candidate.option, candidate.score = option, candidate.base + scores[option]
+            if favourite.parent < 0 or candidate.score > favourite.score:
+                favourite = candidate
+    beam.n_candidates = beam.n_members - beam.is_lost
+    for place in range(beam.n_candidates // 2 - 1, -1, -1):
+        sift(beam.heap, beam.n_candidates, place)
+    return favourite
 
-    def violation(self):
-        """(By how much the best hypothesis leads the best good one, the good one, the best one); or None."""
-        if self.standings[self.start].favoured:
-            return None
-        return self.standings[self.start].score - self.standings[self.favourite].score, self.favourite, self.start
 
-    def restart(self):
-        """Go on from the best good hypothesis alone."""
-        self.add(self.legs[self.favourite], self.standings[self.favourite])
-        self.start, self.favourite, self.end = self.size - 1, self.size - 1, self.size
+cdef inline void pass_on(Beam beam) noexcept:
+    """Replace the best candidate with the next of the same hypothesis."""
+    cdef Candidate* best = &beam.heap[0]
+    cdef Record node = <Record>beam.spares[best.place]
+    best.left -= 1
+    if best.left:
+        node.scores[best.option], node.scored = -INFINITY, False
+        best.option = argmax(node.scores, node.call.size)
+        best.score = best.base + node.scores[best.option]
+    else:
+        beam.n_candidates -= 1
+        best[0] = beam.heap[beam.n_candidates]
+    sift(beam.heap, beam.n_candidates, 0)
 
-    def learn(self, violation):
-        """Update towards the good hypothesis of a violation, if there is one, and away from the best."""
-        cdef Learner learner
-        cdef Py_ssize_t good, bad
-        learners = [classifier.scorer for classifier in self.graph.program.classifiers] if self.has_oracle else []
-        for learner in learners:
-            learner.begin()
-        if violation is not None:
-            self.total += violation[0]
-            good, bad = violation[1:]
-            if not (0 < good < self.size and 0 < bad < self.size):
-                raise IndexError("no such hypothesis")
-            while good != bad:  # the two are equally long, and what they share would cancel
-                self.push(good, -1)
-                self.push(bad, 1)
-                good, bad = self.legs[good].previous, self.legs[bad].previous
-        for learner in learners:
-            learner.commit()
 
-    cdef int push(self, Py_ssize_t hypothesis, float sign) except -1:
-        cdef Leg leg = self.legs[hypothesis]
-        if leg.option < 0:
-            return 0
-        cdef Record node = <Record>self.graph.nodes[self.legs[leg.previous].node]
-        if node.size == 1:
-            return 0
-        # The node's scores are out of date from here on, so their room can hold the gradient.
-        node.scored = False
-        memset(node.scores, 0, node.size * sizeof(float))
-        node.scores[leg.option] = sign * node.weight
-        return (<Learner?>node.classifier.scorer).push(node, node.scores)
+cdef int admit(Beam beam, Candidate candidate, bint is_favourite) except -1:
+    """Put a candidate in the beam, unless a better one holds its state. The favourite gets a place in any case."""
+    cdef Py_ssize_t parent = candidate.parent, target = END, before = -1
+    cdef Record source = <Record>beam.spares[candidate.place]
+    if len(beam.records) == beam.n_members:
+        beam.records.append(Record.__new__(Record))
+    cdef Record node = <Record>beam.records[beam.n_members]
+    cdef size_t state = 0
+    if candidate.option >= 0:
+        target = beam.runs.follow(beam.legs, parent, candidate.option)
+    if target != END:
+        node.become(source)
+        node.take(candidate.option)
+        node.arrive(<Call>beam.graph.nodes[target].call, target)
+        state = to_key(fold(node.history.digest, target))
+        before = -1 if is_favourite else beam.occupants.get(state)
+    if before >= 0 and not beam.keeps_rivals:
+        return 0
+    cdef bint favoured = beam.standings[parent].favoured and (
+        candidate.option < 0 or not source.call.branches() or beam.favours(source, candidate.option, candidate.top)
+    )
+    cdef Standing standing = Standing(candidate.score, -1, favoured)
+    cdef Py_ssize_t hypothesis = beam.add(Leg(parent, target, candidate.option), standing)
+    if state:
+        beam.occupants.put(state, hypothesis)
+    if before >= 0:
+        beam.standings[before].rival = hypothesis
+        return 0
+    enrol(beam, hypothesis)
+    if favoured and beam.favourite < 0:
+        beam.favourite = hypothesis
+    if target == END and candidate.option >= 0:
+        beam.finished.append(hypothesis)
+    return 0
 
-    cdef const float* scores(self, Record node) except NULL:
-        self.has_choice = True
-        self.has_oracle |= node.oracle >= 0
-        if not node.scored:
-            (<Learner?>node.classifier.scorer).training_scores(node, node.scores)
-            node.scored = True
-        return node.scores
 
-    cdef bint favours(self, Record node, Py_ssize_t option, Py_ssize_t top) except -1:
-        return node.oracle < 0 or node.likes(option)
+cdef inline int enrol(Beam beam, Py_ssize_t hypothesis) except -1:
+    beam.members = <Py_ssize_t*>grown(beam.members, &beam.member_room, beam.n_members + 1, sizeof(Py_ssize_t))
+    beam.members[beam.n_members] = hypothesis
+    beam.n_members += 1
+    return 0
 
 
 cdef inline bint precedes(const Candidate* one, const Candidate* other) noexcept:
-    return one.score > other.score or (one.score == other.score and one.order < other.order)
+    return one.score > other.score or (one.score == other.score and one.place < other.place)
 
 
 cdef void sift(Candidate* heap, Py_ssize_t size, Py_ssize_t place) noexcept:

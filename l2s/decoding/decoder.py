@@ -12,12 +12,16 @@ from l2s.decoding import exact
 from l2s.decoding.beam import Beam
 from l2s.errors import L2SError
 from l2s.graph import Graph
+from l2s.graph.build_lattice import build_lattice
 from l2s.graph.rollin import output_of
 
 Width = int | Literal["exact"]
 
 PATHS_PER_OUTPUT = 20
 """Different paths may give one output. `nbest` looks at no more than so many for each that it is to return."""
+
+FIRST_WIDTH = 32
+"""Few hypotheses stay above the greedy path's log-probability. If a beam this wide holds them, it is exact."""
 
 
 def require_width(beam: object) -> None:
@@ -69,8 +73,8 @@ class BeamSearch(Decoder):
         return self.width == 1
 
     def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
-        with Beam(graph, max(self.width, count), self.cutoff if count == 1 else None, self.normalised, count) as beam:
-            return beam.search()
+        with Beam(graph, max(self.width, count), self.cutoff if count == 1 else None, self.normalised) as beam:
+            return beam.search(count)
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,16 @@ class ExactSearch(Decoder):
     normalised: bool = False
 
     def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
-        return exact.best_paths(graph.lattice(), self.normalised)
+        found = []
+        if self.normalised and count == 1 and graph.infers and graph.program.most_states <= limits.LATTICE_WIDTH:
+            with Beam(graph, FIRST_WIDTH, None, True) as beam:
+                found = beam.certain_best()
+            yield from found
+        paths = exact.best_paths(build_lattice(graph, is_run_again=True), self.normalised)
+        yield from (path for path in paths if path[1] != found[0][1]) if found else paths
 
 
-GREEDY = BeamSearch(1, normalised=True, cutoff=3.25)
+GREEDY = BeamSearch(1, normalised=True)
 
 
 def decoder_for(beam: Width, normalised: bool, cutoff: float | None = None) -> Decoder:

@@ -2,6 +2,7 @@
 
 cimport cython
 
+from l2s.graph.call cimport Call
 from l2s.graph.record cimport Record
 from l2s.graph.policies cimport learned_option
 from l2s.search.search cimport NOTHING, Guide, Program, Search
@@ -13,12 +14,16 @@ cdef class Greedy(Guide):
     cdef Record node  # stands for every decision in turn
 
     cdef Py_ssize_t decide(self, Search search) except -1:
-        self.node.reset(search)
-        return learned_option(search, self.node)
+        self.node.call.reset(search)
+        self.node.scored = False
+        cdef Py_ssize_t option = learned_option(search, self.node)
+        self.node.take(option)
+        return option
 
 
 def greedy(Program program not None, examples, Py_ssize_t item):
     """What the function returns under the learned policy."""
     cdef Greedy guide = Greedy.__new__(Greedy)
     guide.node = Record.__new__(Record)
-    return program.execute(examples, item, guide, NOTHING)
+    guide.node.call, guide.node.history.length = Call.__new__(Call), program.history
+    return program.execute(examples, item, guide, NOTHING, True)

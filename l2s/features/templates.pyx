@@ -21,12 +21,18 @@ from l2s.errors import L2SError
 from l2s.features.grammar import parse
 from l2s.features.vectors import vectors_of
 
+
+cdef extern from "Python.h":
+    bint PyType_IS_GC(type kind)
+    void PyObject_GC_UnTrack(void* value)
+
 cdef dict KINDS = {"word": WORD, "lower": LOWER, "case": CASE, "shape": SHAPE, "prefix": PREFIX, "suffix": SUFFIX}
 
 cdef enum:
     MOST_ATOMS = 512  # distinct atoms in one set of templates
     MOST_TERMS = 8  # atoms in one template
     CACHED_WORDS = 65536
+    RECENT = 16
     VALUE = -1
 
 
@@ -264,6 +270,8 @@ cdef class Tokens:
     cdef const signed char* levels  # [size][dimensions]
     cdef const uint64_t* vector_keys  # [len(vector_places)][dimensions]
     cdef Py_ssize_t dimensions
+    cdef list recent  # what `at` has lately returned, placed by its arguments: a search asks for the same again
+    cdef uint64_t[RECENT] asked  # the hashes of those arguments
 
     def __dealloc__(self):
         PyMem_Free(self.hashes)
@@ -280,12 +288,23 @@ cdef class Tokens:
             raise TypeError("Tokens come from Templates.read")
         cdef Py_ssize_t i, n_places = len(self.templates.places), count = len(arguments)
         cdef uint64_t[MOST_ATOMS] given
+        cdef uint64_t digest = NUMBER
+        cdef bint is_flat = True
         if count != n_places + len(self.templates.values) or count > MOST_ATOMS:
             names = ", ".join(self.templates.places + self.templates.values)
             raise L2SError(f"`at` takes {names}, but got {count} arguments")
         for i in range(count):
             given[i] = <uint64_t><int>arguments[i] if i < n_places else value_hash(arguments[i])
-        return self.example(given, arguments)
+            digest, is_flat = fold(digest, given[i]), is_flat and not PyType_IS_GC(type(arguments[i]))
+        digest = to_key(digest)
+        i = digest >> 32 & RECENT - 1
+        if self.asked[i] != digest:
+            if is_flat:
+                PyObject_GC_UnTrack(<void*>arguments)  # the example keeps them, and they can be in no cycle
+            self.recent = self.recent or [None] * RECENT
+            self.recent[i] = self.example(given, arguments)
+            self.asked[i] = digest
+        return self.recent[i]
 
     cdef int attach(self, vectors) except -1:
         if not (isinstance(vectors, np.ndarray) and vectors.dtype == np.int8 and vectors.ndim == 2):
@@ -354,7 +373,9 @@ cdef inline object field(token, Py_ssize_t column, Py_ssize_t position):
     raise L2SError(f"token {position} is {token!r:.60}, but the templates read its column {column}")
 
 
-cdef uint64_t value_hash(value) except? 0:
+cdef inline uint64_t value_hash(value) except? 0:
+    if type(value) is int:
+        return fold(to_key(NUMBER), <uint64_t><long long>value)
     if isinstance(value, str):
         return fold_text(TEXT, composed(<str>value))
     if value is None:

@@ -6,9 +6,9 @@ They only add runs: the graph compares every run with its records, and raises th
 from random import Random
 
 from l2s.graph.budget import AUDIT_STEPS
-from l2s.graph.graph import Graph
-from l2s.graph.policies import REFERENCE, Policy, Scripted
-from l2s.graph.rollin import RollIn, replay
+from l2s.graph.policies import REFERENCE, Policy, Scripted, Uniform
+from l2s.graph.records import Records
+from l2s.graph.rollin import RollIn, replay, resume
 
 FIRST_ITEMS = 8
 ONE_IN = 256
@@ -19,13 +19,18 @@ def is_due(items_seen: int, random: Random) -> bool:
     return random.random() * ONE_IN < 1 or items_seen < FIRST_ITEMS
 
 
-def check_repeats(graph: Graph) -> None:
-    """Follow the reference twice."""
-    RollIn(graph, REFERENCE)
-    replay(graph, REFERENCE)
+def check_repeats(graph: Records) -> None:
+    """Follow the reference again: from the start, and from copies of any state that the function hands over."""
+    resume(graph, RollIn(graph, REFERENCE))
 
 
-def check_merges(graph: Graph, path: RollIn, policies: dict[int, Policy]) -> None:
+def check_inferences(graph: Records) -> None:
+    """Follow a random path. Where edges are inferred few runs merge, and a false promise shows only where they do."""
+    if graph.infers:
+        replay(graph, Uniform(0), reads_loss=False, reads_oracle=False)
+
+
+def check_merges(graph: Records, path: RollIn, policies: dict[int, Policy]) -> None:
     """Run roll-outs again, one at a time and to their end, where merging had cut them short."""
     if not any(node.merges for node in path.nodes):
         return

@@ -116,10 +116,10 @@ class Node:
         return f"Node(step={self.step}, actions={self.actions})"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and other._record is self._record
+        return isinstance(other, Node) and other._graph is self._graph and other._record.state == self._record.state
 
     def __hash__(self) -> int:
-        return hash(self._record)
+        return hash(self._record.state)
 
     @property
     def step(self) -> int:
@@ -165,7 +165,7 @@ class Node:
         edge = self._graph.edge(self._record, option)
         if edge is None or (edge[0] is not None and edge[0].size > 1 and not edge[0].fingerprint):
             edge = self._take(option)
-        parent = None if self._record is self._graph.origin else self
+        parent = None if self.step < 0 else self
         return None if edge[0] is None else Node(self._graph, edge[0], parent, option)
 
     def _loss(self, option: int) -> float:
@@ -176,7 +176,7 @@ class Node:
         return edge[1]
 
     def _take(self, option: int) -> tuple[Record | None, float]:
-        self._graph._read([] if self._record is self._graph.origin else [*self._route(), option])
+        self._graph._read([] if self.step < 0 else [*self._route(), option])
         if (edge := self._graph.edge(self._record, option)) is None:
             raise L2SError("the function made other calls after the same actions. Is it random?")
         return edge

@@ -15,6 +15,7 @@ class Policy: ...
 
 LEARNED: Policy
 REFERENCE: Policy
+ORACLE: Policy
 
 @final
 class Earlier(Policy):

@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from l2s._util.csrc cimport argmax, uniform
 from l2s._util.memory cimport resized
 from l2s.learners.classifiers cimport Classifier, Classifiers
-from l2s.graph.record cimport SILENT
+from l2s.graph.call cimport SILENT, UNREAD, Call
 from l2s.graph.scores cimport softmax
 
 from itertools import accumulate
@@ -23,25 +23,36 @@ class NoActions(TaskError):
         super().__init__(message)
 
 
+cdef inline bint has_features(Search search, Call call) except -1:
+    if not call.digest and search is not None:
+        call.read_features(search)
+    return call.digest != 0 or search is not None
+
+
+cdef inline Py_ssize_t oracle_of(Search search, Call call) except? -1:
+    if call.oracle == UNREAD and search is not None:
+        call.read_oracle(search)
+    return call.oracle
+
+
 cdef Py_ssize_t learned_option(Search search, Record node) except -1:
-    if node.size == 0:
+    if node.call.size == 0:
         raise NoActions()
-    if node.size == 1:
+    if node.call.size == 1:
         return 0
-    node.read_features(search)
-    return argmax(node.score(), node.size)
+    return argmax(node.score(), node.call.size) if has_features(search, node.call) else UNREAD
 
 
 cdef Py_ssize_t reference_option(Search search, Record node) except -1:
-    node.read_oracle(search)
-    if node.oracle == SILENT:
+    cdef Py_ssize_t option, best = oracle_of(search, node.call)
+    if best == SILENT:
         return learned_option(search, node)
-    if node.good is None:
-        return node.oracle
-    node.read_features(search)
+    if best == UNREAD or node.call.good is None:
+        return best
+    if not has_features(search, node.call):
+        return UNREAD
     cdef const float* scores = node.score()
-    cdef Py_ssize_t option, best = node.oracle
-    for option in node.good:
+    for option in node.call.good:
         if scores[option] > scores[best]:
             best = option
     return best
@@ -68,11 +79,24 @@ cdef class Reference(Policy):
         return reference_option(search, node)
 
 
+@cython.final
+@cython.internal
+cdef class Oracle(Policy):
+    cdef Py_ssize_t act(self, Search search, Record node) except -1:
+        cdef Py_ssize_t option = oracle_of(search, node.call)
+        if node.call.size == 0:
+            raise NoActions()
+        return 0 if option == SILENT else option
+
+
 LEARNED = Learned()
 """The option that scores highest; the first of them in a tie."""
 
 REFERENCE = Reference()
 """The oracle. The learned policy breaks its ties, and acts where it has no opinion."""
+
+ORACLE = Oracle()
+"""The oracle's first option, or else the first of all. No weights sway it."""
 
 
 @cython.final
@@ -80,18 +104,17 @@ cdef class Earlier(Policy):
     """The learned policy of other classifiers: a snapshot from earlier in training."""
 
     cdef Classifiers classifiers
-    cdef Record node  # holds the scores, which are not those of the graph's node
 
     def __cinit__(self, Classifiers classifiers not None):
-        self.classifiers, self.node = classifiers, Record.__new__(Record)
+        self.classifiers = classifiers
 
     cdef Py_ssize_t act(self, Search search, Record node) except -1:
-        if node.classifier.number >= len(self.classifiers.members):
+        cdef Py_ssize_t number = node.call.classifier.number
+        if number >= len(self.classifiers.members) or node.call.size <= 1 or not has_features(search, node.call):
             return learned_option(search, node)
-        self.node.reset(search)
-        self.node.classifier = <Classifier>self.classifiers.members[node.classifier.number]
-        self.node.options, self.node.size = node.options, node.size
-        return learned_option(search, self.node)
+        cdef float* scores = node.buffer()
+        (<Classifier>self.classifiers.members[number]).scorer.score(node.query(), scores)
+        return argmax(scores, node.call.size)
 
 
 @cython.final
@@ -108,7 +131,7 @@ cdef class Mixture(Policy):
         self.bounds = [bound / total for bound in accumulate(shares)][:len(self.policies) - 1]
 
     cdef Py_ssize_t act(self, Search search, Record node) except -1:
-        cdef double draw = uniform(self.seed, node.step)
+        cdef double draw = uniform(self.seed, node.call.step)
         cdef Py_ssize_t drawn = 0
         while drawn < len(self.bounds) and draw >= <double>self.bounds[drawn]:
             drawn += 1
@@ -127,12 +150,12 @@ cdef class Sampled(Policy):
 
     cdef Py_ssize_t act(self, Search search, Record node) except -1:
         cdef Py_ssize_t option, best = learned_option(search, node)
-        if node.size == 1:
+        if node.call.size == 1 or best == UNREAD:
             return best
-        cdef float* chances = <float*>resized(NULL, node.size * sizeof(float))
-        cdef double draw = uniform(self.seed, node.step)
-        softmax(node.scores, node.size, self.temperature, chances)
-        for option in range(node.size):
+        cdef float* chances = <float*>resized(NULL, node.call.size * sizeof(float))
+        cdef double draw = uniform(self.seed, node.call.step)
+        softmax(node.scores, node.call.size, self.temperature, chances)
+        for option in range(node.call.size):
             draw -= chances[option]
             if draw < 0:
                 best = option
@@ -151,9 +174,9 @@ cdef class Uniform(Policy):
         self.seed = seed
 
     cdef Py_ssize_t act(self, Search search, Record node) except -1:
-        if node.size == 0:
+        if node.call.size == 0:
             raise NoActions()
-        return <Py_ssize_t>(uniform(self.seed, node.step) * node.size)
+        return <Py_ssize_t>(uniform(self.seed, node.call.step) * node.call.size)
 
 
 @cython.final
@@ -167,10 +190,10 @@ cdef class Scripted(Policy):
         self.options, self.then = list(options), then
 
     cdef Py_ssize_t act(self, Search search, Record node) except -1:
-        if node.step >= len(self.options):
+        if node.call.step >= len(self.options):
             return self.then.act(search, node)
-        cdef Py_ssize_t option = self.options[node.step]
-        if not 0 <= option < node.size:
+        cdef Py_ssize_t option = self.options[node.call.step]
+        if not 0 <= option < node.call.size:
             raise L2SError("the allowed actions changed, though the actions so far did not. Is the function random?")
         return option
 
@@ -179,7 +202,7 @@ cdef class Scripted(Policy):
 cdef class Steered(Policy):
     """Asks `steer(record)` for the option at the steps in `steps`, or at all if that is None, and else follows `then`.
 
-    Scores are computed anew. The run is cut short at step `last`, if there is one.
+    The run is cut short at step `last`, if there is one.
     """
 
     cdef object steer
@@ -194,16 +217,15 @@ cdef class Steered(Policy):
 
     def read_oracle(self, Record node not None):
         """If the run is waiting at this node, read its oracle there. That spares another run."""
-        if node is self.node:
-            node.read_oracle(self.search)
+        if self.node is not None and node.number == self.node.number:
+            self.node.call.read_oracle(self.search)
 
     cdef Py_ssize_t act(self, Search search, Record node) except -1:
-        if node.size == 0:
+        if node.call.size == 0:
             raise NoActions()
-        if node.step == self.last:
+        if node.call.step == self.last:
             raise Abort()
-        node.scored = False
-        if self.steps is not None and node.step not in self.steps:
+        if self.steps is not None and node.call.step not in self.steps:
             return self.then.act(search, node)
         cdef Py_ssize_t option
         self.search, self.node = search, node
@@ -211,6 +233,6 @@ cdef class Steered(Policy):
             option = self.steer(node)
         finally:
             self.search = self.node = None
-        if not 0 <= option < node.size:
+        if not 0 <= option < node.call.size:
             raise IndexError(option)
         return option

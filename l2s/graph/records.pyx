@@ -1,77 +1,108 @@
-"""The search graph of one item, and the executor that reads it by running the task's function.
+"""The function's own graph for one item, as far as runs have read it.
 
-Nodes are told apart by the actions that lead to them, which gives a tree, or by the state that the
-task promises, which gives a lattice. A run is always real: it passes through every node on its
-way, and whatever the graph already holds is compared with what the function does now.
+Nodes are told apart by the actions that lead to them, which gives a tree, or by the state that the task promises,
+which gives a lattice. History features play no part in it, and nor do the weights: a path carries its history along
+in a `Record`. So the graph is small, and is good for any number of epochs.
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
-from libc.math cimport NAN, fabs, isnan
-from libc.string cimport memset
+from libc.math cimport NAN
+from libc.string cimport memcpy
 
-from l2s._util.csrc cimport fold, to_key
-from l2s.features.checksum cimport checksum
+from l2s._util.csrc cimport fold, prefetch, to_key
 from l2s.features.example cimport Example
 from l2s._util.memory cimport grown, resized
-from l2s.graph.record cimport UNREAD
 from l2s.learners.classifiers cimport Classifier
-from l2s.learners.interface cimport Learner
-from l2s.search.search cimport EVERYTHING, NOTHING, NUMBERS
 
-from l2s.errors import BrokenPromise, L2SError, Unrepeatable
+from l2s.errors import L2SError
+
+cdef Call ORIGIN = Call.__new__(Call)
+ORIGIN.size, ORIGIN.step = 1, -1
 
 
 cdef class Records:
     """What is known so far of the decisions that `program` makes on `examples`."""
 
-    def __cinit__(self, Program program not None, examples, Py_ssize_t item=0, bint audited=False):
+    def __cinit__(
+        self, Program program not None, examples, Py_ssize_t item=0, bint audited=False, bint heeds_promises=True
+    ):
         self.program, self.examples, self.item, self.audited = program, examples, item, audited
-        self.infers, self.noisy = program.markov, getattr(program.classifiers.backbone, "is_noisy", False)
-        cdef Record origin = Record.__new__(Record)
-        origin.size, origin.first_option = 1, -1
-        self.nodes, self.merged = [origin], IntMap.__new__(IntMap, 31)
+        self.heeds_promises, self.infers = heeds_promises, heeds_promises and program.order >= 0
+        self.is_chain = self.infers and program.order == 0
+        self.noisy, self.calls = getattr(program.classifiers.backbone, "is_noisy", False), []
+        self.nodes, self.n_nodes = <Node*>grown(NULL, &self.node_room, 1, sizeof(Node)), 1
+        self.nodes[0] = Node(<PyObject*>ORIGIN, 0, 0, NAN, -1, NO_OPTION, 0, -1)
 
     def __dealloc__(self):
+        PyMem_Free(self.nodes)
         PyMem_Free(self.edges)
+        PyMem_Free(self.costs)
+        PyMem_Free(self.successors)
 
     @property
     def origin(self):
-        """The record before the first decision. Its only option is 0."""
-        return self.nodes[0]
+        """The record before the first decision. Its step is -1, and its only option 0."""
+        return self.start()
 
     def edge(self, Record node not None, Py_ssize_t option):
         """Where an option leads (None for the end) and the loss on the way (NaN if unread); None if that is unknown."""
-        if not 0 <= option < node.size:
+        if not (0 <= node.number < self.n_nodes and self.nodes[node.number].call == <PyObject*>node.call):
+            raise ValueError("the node is of another graph")
+        if not 0 <= option < node.call.size:
             raise IndexError(option)
-        cdef Py_ssize_t target = self.target(node, option), edge = node.edge(option)
+        cdef Py_ssize_t target = self.target(node.number, option)
         if target == UNKNOWN:
             return None
-        return None if target == END else self.nodes[target], self.edges[edge].loss if edge >= 0 else NAN
+        cdef Record child = None
+        if target != END:
+            child = node.copy()
+            child.take(option)
+            child.arrive(<Call>self.nodes[target].call, target)
+        cdef const Edge* edge = self.edge_of(node.number, option)
+        return child, edge.loss if edge else NAN
+
+    def bind(self, Program program not None):
+        """Go on under another program of the same task, whose classifiers have the same actions in the same order."""
+        if program is not self.program:
+            for call in self.calls:
+                (<Call>call).classifier = <Classifier?>program.classifiers.members[(<Call>call).classifier.number]
+            self.program = program
+        # It has long left the processor's caches, and walks would wait on it a line at a time.
+        expect(self.nodes, self.n_nodes * sizeof(Node))
+        expect(self.edges, self.n_edges * sizeof(Edge))
+        expect(self.costs, self.n_costs * sizeof(double))
+        for i in range(min(len(self.calls), 256)):
+            expect(<void*>self.calls[i], 192)
+
+    def shrink(self):
+        """Free what can be made again. Return roughly how many bytes are left, features included."""
+        self.merged = self.plain = self.computed = None
+        self.nodes, self.node_room = <Node*>resized(self.nodes, self.n_nodes * sizeof(Node)), self.n_nodes
+        self.edges, self.edge_room = <Edge*>resized(self.edges, self.n_edges * sizeof(Edge) + 1), self.n_edges
+        cdef Call call
+        for call in self.calls[self.n_measured:]:
+            self.call_bytes += 200 + call.footprint() + 8 * call.size * call.is_priced
+        self.n_measured = len(self.calls)
+        cdef Py_ssize_t arrays = self.n_nodes * sizeof(Node) + self.n_edges * sizeof(Edge) + 8 * self.cost_room
+        arrays += 0 if self.inferred is None else 16 * self.inferred.mask + 4 * self.successor_room
+        return 500 + arrays + self.call_bytes + 150 * len(self.states or ())
 
     @cython.final
-    cdef int refresh(self) except -1:
-        """Drop the scores that the records hold, if a learner has learned since the last call."""
-        cdef Py_ssize_t lessons = 0
-        for classifier in self.program.classifiers.members:
-            if isinstance((<Classifier>classifier).scorer, Learner):
-                lessons += (<Learner>(<Classifier>classifier).scorer).lessons
-        if lessons != self.lessons:
-            self.lessons = lessons
-            for node in self.nodes:
-                (<Record>node).scored = False
-        return 0
+    cdef Record start(self):
+        cdef Record origin = Record.__new__(Record)
+        origin.history.length = self.program.history
+        origin.arrive(ORIGIN, 0)
+        return origin
 
-    cdef inline uint64_t key_of(self, Search search) except? 0:
+    @cython.final
+    cdef uint64_t key_of(self, Search search) except? 0:
         """The key that the call being served merges on, or 0."""
         if search.narrowed:
-            self.infers, self.inferred = False, None  # where an edge leads may depend on the state
-        if search.state is None and not self.program.markov:
+            self.infers, self.is_chain, self.n_successors = False, False, 0  # an edge may depend on the state
+        if not self.heeds_promises or (search.state is None and self.program.order < 0):
             return 0
-        cdef uint64_t key = fold(fold(search.step + 1, search.classifier.number << 32), search.memory)
-        if self.program.markov:
-            key = fold(key, search.markov_hash())
+        cdef uint64_t key = fold(fold(search.step + 1, search.classifier.number << 32), search.recent.digest)
         if search.state is not None:
             if self.states is None:
                 self.states = {}
@@ -82,250 +113,116 @@ cdef class Records:
         return to_key(key)
 
     @cython.final
-    cdef Record add_node(self, Search search, uint64_t key):
-        cdef Record node = Record.__new__(Record)
-        node.reset(search)
-        node.number, node.key = len(self.nodes), key
-        self.nodes.append(node)
+    cdef Py_ssize_t find(self, uint64_t key) except -2:
+        """The number of the node with a key, or -1."""
+        cdef Py_ssize_t number
+        if self.merged is None:
+            self.merged = IntMap.__new__(IntMap, self.n_nodes + 30)
+            for number in range(self.n_nodes):
+                if self.nodes[number].key:
+                    self.merged.put(self.nodes[number].key, number)
+        return self.merged.get(key)
+
+    @cython.final
+    cdef Py_ssize_t add_node(self, Search search, uint64_t key, bint reads_oracle) except -1:
+        """Record the call being served, after `find` has missed its key. Return the node's number."""
+        cdef Call call = None
+        cdef uint64_t digest = 0
+        # Immutable arguments cost little to read, and then a later path can pass here with no run.
+        cdef bint is_plain = key and search.size > 1 and has_plain_arguments(search)
+        if is_plain and not self.is_chain:
+            digest = fold(fold(search.step, <size_t><void*>search.features), <size_t><void*>search.oracle)
+            digest = to_key(fold(fold(digest, search.options.digest), search.classifier.number))
+            call = twin(self, search, digest)
+        if call is None:
+            call = Call.__new__(Call)
+            call.reset(search)
+            call.merges = key != 0
+            self.has_greedy_calls |= call.is_greedy
+            self.calls.append(call)
+            if is_plain:
+                call.read_features(search)
+                call.given = search.oracle
+            if digest and call.example is search.features:
+                self.plain.put(digest, self.n_nodes)
+        if is_plain and reads_oracle:
+            call.read_oracle(search)
+        self.nodes = <Node*>grown(self.nodes, &self.node_room, self.n_nodes + 1, sizeof(Node))
+        cdef uint64_t prefix = search.successor_prefix() if self.infers else 0
+        self.nodes[self.n_nodes] = Node(<PyObject*>call, key, prefix, NAN, -1, NO_OPTION, 0, -1)
         if key:
-            self.merged.put(key, node.number)
-        if self.infers:
-            node.successor_prefix = search.successor_prefix()
-        return node
+            self.merged.put(key, self.n_nodes)
+            self.merges = True
+        self.n_nodes += 1
+        return self.n_nodes - 1
 
     @cython.final
-    cdef Py_ssize_t target(self, Record node, Py_ssize_t option) noexcept:
-        """Where an option leads: a node's number, END or UNKNOWN.
-
-        In an audit an inferred edge counts as unknown, so that a run takes it and is compared with the inference.
-        """
-        if node.edge(option) >= 0:
-            return self.edges[node.edge(option)].target
-        return UNKNOWN if self.audited else self.inferred_target(node, option)
+    cdef int add_edge(self, Py_ssize_t node, Py_ssize_t option, Edge edge) except -1:
+        cdef Node* source = &self.nodes[node]
+        cdef Py_ssize_t i, size = 1 if source.option == NO_OPTION else (<Call>source.call).size
+        if source.option != ALL_OPTIONS:
+            if self.n_edges + size >= 1 << 30:
+                raise MemoryError()
+            self.edges = <Edge*>grown(self.edges, &self.edge_room, self.n_edges + size, sizeof(Edge))
+            for i in range(size):
+                self.edges[self.n_edges + i].target = UNKNOWN
+            if source.option != NO_OPTION:
+                self.edges[self.n_edges + source.option] = self.edges[source.edges]
+            source.option, source.edges = option if source.option == NO_OPTION else ALL_OPTIONS, self.n_edges
+            self.n_edges += size
+        self.edges[source.edges + (option if source.option == ALL_OPTIONS else 0)] = edge
+        return 0
 
     @cython.final
-    cdef Py_ssize_t inferred_target(self, Record node, Py_ssize_t option) noexcept:
-        """Under `markov` a run along one edge tells where all edges with the same last actions lead."""
-        if self.inferred is None or node.number <= 0:
-            return UNKNOWN
-        return max(0, self.inferred.get(successor_key(node, option, self.program.history))) - 2
+    cdef int add_costs(self, Py_ssize_t node, const double* costs) except -1:
+        cdef Py_ssize_t size = (<Call>self.nodes[node].call).size
+        self.costs = <double*>grown(self.costs, &self.cost_room, self.n_costs + size, sizeof(double))
+        memcpy(self.costs + self.n_costs, costs, size * sizeof(double))
+        self.nodes[node].costs = self.n_costs
+        self.n_costs += size
+        return 0
 
     @cython.final
-    cdef int infer_edges(self, Record node, Py_ssize_t option, Py_ssize_t target) except -1:
+    cdef int infer_edges(self, Py_ssize_t node, Py_ssize_t option, Py_ssize_t target) except -1:
         """Let `target` answer for the edges like this one, which has just been taken."""
-        if not self.infers or node.number <= 0:
+        cdef Call call = <Call>self.nodes[node].call
+        if not self.infers or node <= 0 or (call.unknown_action is not None and not self.is_chain):
             return 0
         if self.inferred is None:
-            self.inferred = IntMap.__new__(IntMap, 127)
-        return self.inferred.put(successor_key(node, option, self.program.history), target + 2)
-
-    @cython.final
-    cdef int add_edge(self, Record node, Py_ssize_t option, Edge edge) except -1:
-        self.edges = <Edge*>grown(self.edges, &self.room, self.n_edges + 1, sizeof(Edge))
-        if node.first_option < 0:
-            node.first_option, node.first_edge = option, self.n_edges
-        else:
-            if node.edges == NULL:
-                node.edges = <int*>memset(resized(NULL, node.size * sizeof(int)), -1, node.size * sizeof(int))
-            node.edges[option] = <int>self.n_edges
-        self.edges[self.n_edges] = edge
-        self.n_edges += 1
+            self.inferred = IntMap.__new__(IntMap, 31)
+        cdef Py_ssize_t i, size, place = self.inferred.get(self.nodes[node].successor_prefix)
+        if place < 0:
+            size = 1 if self.is_chain else call.size if call.options is None else len(call.classifier.actions.values)
+            place, self.n_successors = self.n_successors, self.n_successors + size + 1
+            self.successors = <int*>grown(self.successors, &self.successor_room, self.n_successors, sizeof(int))
+            self.successors[place] = size
+            for i in range(size):
+                self.successors[place + 1 + i] = UNKNOWN
+            self.inferred.put(self.nodes[node].successor_prefix, place)
+        if self.slot(node, option) < self.successors[place]:
+            self.successors[place + 1 + self.slot(node, option)] = target
         return 0
 
 
-cdef inline uint64_t successor_key(Record node, Py_ssize_t option, Py_ssize_t history) noexcept:
-    """A hash of the Markov state that an option leads to."""
-    if history == 0:
-        return to_key(node.successor_prefix)
-    if node.unknown_action is not None:
-        return to_key(fold(node.successor_prefix, node.key))
-    if node.options is None:
-        return to_key(fold(node.successor_prefix, option))
-    return to_key(fold(node.successor_prefix, node.classifier.actions.codes[node.options.indices[option]]))
+cdef inline void expect(const void* memory, Py_ssize_t size) noexcept:
+    cdef Py_ssize_t offset
+    for offset in range(0, min(size, 1 << 18), 64):
+        prefetch(<const char*>memory + offset)
 
 
-cdef class Walker(Guide):
-    """A guide that follows its run through a graph and fills in what is missing. Subclasses `choose`."""
-
-    def __cinit__(self, Records graph not None, *args, **kwargs):
-        self.graph, self.spare = graph, Record.__new__(Record)
-        self.reads_oracle = self.reads_loss = True
-
-    cdef Py_ssize_t choose(self, Search search, Record node) except -1:
-        raise NotImplementedError
-
-    cdef bint keeps(self, Search search, uint64_t key) noexcept:
-        """Whether to record a new node at the call being served. `key` is 0 if no other run can merge into it."""
-        return True
-
-    cdef Py_ssize_t known_size(self) noexcept:
-        if self.edge < 0 or self.graph.audited or self.graph.edges[self.edge].target == END:
-            return 0
-        cdef Record node = <Record>self.graph.nodes[self.graph.edges[self.edge].target]
-        return node.size if node.options is None else 0
-
-    cdef object run(self):
-        """Execute the function once, and return what it returns."""
-        cdef Records graph = self.graph
-        PyErr_CheckSignals()  # a compiled task would never notice Ctrl-C
-        graph.executions += 1
-        self.node, self.option = <Record>graph.nodes[0], 0
-        self.edge = self.node.edge(0)
-        return graph.program.execute(graph.examples, graph.item, self, EVERYTHING if self.reads_loss else NOTHING)
-
-    cdef Py_ssize_t decide(self, Search search) except -1:
-        cdef Record node = arrive(self, search)
-        self.node, self.option = node, self.choose(search, node)
-        self.edge = node.edge(self.option)
-        if self.reads_loss:
-            known = self.edge >= 0 and not isnan(self.graph.edges[self.edge].loss)
-            search.reading = NUMBERS if known and not self.graph.audited else EVERYTHING
-        return self.option
-
-    cdef object once(self, Search search, function):
-        cdef Records graph = self.graph
-        if graph.computed is None:
-            graph.computed = {}
-        key = fold(fold(search.path, search.step), search.onces)
-        if key in graph.computed:
-            return graph.computed[key]
-        value = function()
-        if search.step == 0 or self.keeps(search, 0):  # no other run comes to where a roll-out has strayed
-            graph.computed[key] = value
-        return value
-
-    cdef int finish(self, Search search) except -1:
-        check_inference(self, END)
-        return cross(self, search, END)
-
-
-cdef inline Record arrive(Walker walker, Search search):
-    """The node of the call being served."""
-    cdef Records graph = walker.graph
-    cdef uint64_t key = graph.key_of(search)
-    cdef Py_ssize_t number
-    cdef Record node
-    if walker.edge >= 0:
-        number = graph.edges[walker.edge].target
-        if number == END:
-            raise mismatch(search, graph.edges[walker.edge].path, "the function went on where it had ended")
-    else:
-        number = graph.merged.get(key) if key else -1
-        check_inference(walker, number if number >= 0 else UNKNOWN)
-    if number >= 0:
-        node = <Record>graph.nodes[number]
-        if node.key != key or node.classifier is not search.classifier:
-            raise mismatch(search, node.path, "the learner or the state changed")
-        compare(walker, search, node)
-    elif walker.keeps(search, key):
-        node = graph.add_node(search, key)
-    else:
-        walker.loss = search.declared
-        walker.spare.reset(search)
-        return walker.spare
-    cross(walker, search, node.number)
-    return node
-
-
-cdef inline int check_inference(Walker walker, Py_ssize_t target) except -1:
-    """Compare where the run has come with where its last edge was inferred to lead."""
-    if walker.edge >= 0 or walker.graph.inferred is None:
-        return 0
-    cdef Py_ssize_t inferred = walker.graph.inferred_target(walker.node, walker.option)
-    if inferred == UNKNOWN or inferred == target:
-        return 0
-    if inferred == END:
-        raise broken_promise(walker.graph.program, "the function went on where it had ended")
-    what = "the function ended where it had gone on" if target == END else "the learner changed"
-    raise broken_promise(walker.graph.program, what)
-
-
-cdef inline int cross(Walker walker, Search search, Py_ssize_t target) except -1:
-    """Record the edge just taken, or compare it with its record."""
-    cdef Edge* edge
-    walker.loss = search.declared if walker.reads_loss else NAN
-    if walker.edge < 0:
-        if walker.node.number >= 0:
-            walker.graph.add_edge(walker.node, walker.option, Edge(target, walker.loss, search.path))
-            if not walker.reads_loss:
-                walker.graph.infer_edges(walker.node, walker.option, target)
-        return 0
-    edge = &walker.graph.edges[walker.edge]
-    if edge.target != target:
-        raise mismatch(search, edge.path, "the function ended where it had gone on")
-    if fabs(walker.loss - edge.loss) > 1e-9 * fabs(edge.loss) + 1e-12:
-        raise mismatch(search, edge.path, f"the loss was {walker.loss:g} where it had been {edge.loss:g}")
-    if isnan(edge.loss):
-        edge.loss = walker.loss
-    walker.loss = edge.loss
-    return 0
-
-
-cdef inline int compare(Walker walker, Search search, Record node) except -1:
-    """Check the call being served against the node's record."""
-    if node.options is None:
-        if node.size != search.size:
-            raise mismatch(search, node.path, "the number of candidates changed")
-    elif node.options.digest != search.options.digest:
-        raise mismatch(search, node.path, "the allowed actions changed")
-    cdef bint audited = walker.graph.audited
-    cdef Record again = walker.spare
-    if node.digest and type(search.features) is Example:
-        if (<Example>search.features).digest != node.digest:
-            raise mismatch(search, node.path, "the features changed")
-    elif node.digest and (audited or (node.key and not walker.graph.noisy and is_in_doubt(search, node))):
-        again.reset(search)
-        again.read_features(search)
-        if not node.classifier.scorer.agrees(node, again):
-            raise mismatch(search, node.path, "the features changed")
-    if not walker.reads_oracle or node.oracle == UNREAD:
-        return 0
-    if audited or (node.given is not None and node.given is not search.oracle and not callable(search.oracle)):
-        again.reset(search)
-        again.options, again.size = node.options, node.size
-        again.read_oracle(search)
-        if again.oracle != node.oracle or again.good != node.good:
-            raise mismatch(search, node.path, "the oracle changed")
-        if audited and node.costs is not None:
-            again.read_costs(search)
-            if again.costs is None or not same_regrets(again.costs, node.costs):
-                raise mismatch(search, node.path, "the costs changed")
-    return 0
-
-
-cdef inline bint is_in_doubt(Search search, Record node) except -1:
-    """Whether to hash the features again where runs merge. A function is called on the 1st, 4th, 16th... merge."""
-    if search.path == node.path:
-        return False
-    if node.checksum:
-        return checksum(search.features) != node.checksum
-    node.n_merges += 1
-    return node.n_merges & (node.n_merges - 1) == 0 and node.n_merges & 0x55555555 != 0
-
-
-cdef bint same_regrets(list ours, list theirs) except -1:
-    """Whether two lists of costs differ only by a constant, such as the loss so far."""
-    differences = [a - b for a, b in zip(ours, theirs)]
-    return max(differences) - min(differences) <= 1e-9 * max([abs(cost) for cost in theirs])
-
-
-cdef object mismatch(Search search, uint64_t path, str what):
-    """The error for a run that disagrees with the record left by the run with this `path`."""
-    if path == search.path:
-        return Unrepeatable(
-            f"{what}, though the actions so far were the same. The function must depend only on its input "
-            "and the actions: is it random, or does it change its input or some outer variable?"
-        )
-    return broken_promise(search.program, what)
-
-
-cdef object broken_promise(Program program, str what):
-    if program.markov:
-        promise = f"markov=True, by which only the last {program.history} actions matter"
-    else:
-        promise = "`state=`, by which equal states have equal futures"
-    return BrokenPromise(
-        f"{what}, in a run that came by other actions to the same state. That breaks the promise of {promise}: "
-        "withdraw it, or widen it to all that features, allowed actions, oracles and losses depend on. "
-        "(Or is the function random?)"
+cdef inline bint has_plain_arguments(Search search) noexcept:
+    return (
+        type(search.features) is Example and search.options is not None and search.costs is None
+        and (search.oracle is None or type(search.oracle) is str or type(search.oracle) is int)
     )
+
+
+cdef Call twin(Records graph, Search search, uint64_t digest):
+    """A recorded call that had the very same arguments, or None."""
+    if graph.plain is None:
+        graph.plain = IntMap.__new__(IntMap, 63)
+    cdef Py_ssize_t number = graph.plain.get(digest)
+    cdef Call call = None if number < 0 else <Call>graph.nodes[number].call
+    if call is None or call.importance != search.weight * search.program.usual_weight.inverse:
+        return None
+    return call if call.size == search.size and call.is_greedy == search.is_greedy else None

@@ -7,14 +7,18 @@ from libc.stdint cimport uint64_t
 from l2s._util.csrc cimport argmax, fold
 from l2s.features.example cimport Example
 from l2s.learners.actions cimport UNCONSTRAINED
-from l2s.graph.records cimport Records, Walker
-from l2s.graph.record cimport SILENT, Record
+from l2s.graph.call cimport SILENT, Call
+from l2s.graph.records cimport Records
+from l2s.graph.record cimport Record
+from l2s.graph.walker cimport Checkpoint, Walker
 from l2s.graph.policies cimport Policy
 from l2s.search.search cimport Search
 
 from l2s.errors import L2SError
 import l2s.graph.policies
 from l2s.graph.policies import NoActions
+
+cdef Py_ssize_t MOST_ROUNDS = 256  # whose states an audit keeps
 
 
 @cython.final
@@ -38,7 +42,6 @@ cdef class RollIn(Walker):
     ):
         self.policy, self.with_costs, self.nodes, self.options = policy, with_costs, [], []
         self.reads_loss, self.reads_oracle = reads_loss, reads_oracle
-        graph.refresh()
         self.output = self.run()
         self.total += self.loss
 
@@ -48,44 +51,48 @@ cdef class RollIn(Walker):
     @property
     def has_choice(self):
         """The steps that had more than one option."""
-        return [(<Record>node).step for node in self.nodes if (<Record>node).size > 1]
+        return [(<Record>node).call.step for node in self.nodes if (<Record>node).call.size > 1]
+
+    @property
+    def widest(self):
+        """The most options at one step."""
+        cdef Py_ssize_t most = 0
+        for node in self.nodes:
+            most = max(most, (<Record>node).call.size)
+        return most
 
     @property
     def losses(self):
         """For each step, the loss that was declared between it and the next."""
-        return [self.graph.edges[(<Record>self.nodes[t]).edge(self.options[t])].loss for t in range(len(self.nodes))]
+        return [self.graph.edge(node, option)[1] for node, option in zip(self.nodes, self.options)]
 
     def mistakes(self):
         """The steps at which the learned policy would not do as the reference does."""
         cdef Record node
         return [
-            node.step
+            node.call.step
             for node in self.nodes
-            if node.size > 1 and node.oracle >= 0 and not node.likes(argmax(node.score(), node.size))
+            if node.call.size > 1 and node.call.oracle >= 0 and not node.call.likes(argmax(node.score(), node.size))
         ]
-
-    def learn(self, dict costs not None):
-        """Update the learners on each option's cost at some steps."""
-        for step, by_option in costs.items():
-            PyErr_CheckSignals()
-            (<Record>self.nodes[step]).learn(<list?>by_option)
 
     def imitate(self):
         """Update the learners to agree with the reference, wherever it has an opinion."""
         for node in self.nodes:
-            if (<Record>node).step & 255 == 255:
+            if (<Record>node).call.step & 255 == 255:
                 PyErr_CheckSignals()
             (<Record>node).imitate()
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
         self.total += self.loss
+        cdef Call call = node.call
         if self.reads_oracle:
-            node.read_oracle(search)
-            self.has_oracle |= node.oracle != SILENT or node.forbidden
-        if node.size > 1:
-            node.read_features(search)
+            call.read_oracle(search)
+            self.has_oracle |= call.oracle != SILENT or call.forbidden
+        if call.size > 1:
+            call.read_features(search)
             if self.with_costs:
-                node.read_costs(search)
+                call.read_costs(search)
+        node = node.copy()
         cdef Py_ssize_t option = self.policy.act(search, node)
         self.nodes.append(node)
         self.options.append(option)
@@ -113,8 +120,48 @@ def replay(Records graph, Policy policy not None, *, bint reads_loss=True, bint 
 
 def output_of(Records graph, options):
     """What the function returns if it takes these options. Oracles and losses are ignored."""
+    unused, graph.unused = graph.unused, None
+    if unused is not None and unused[0] == options:
+        return unused[1]
     policy = l2s.graph.policies.Scripted(options, l2s.graph.policies.LEARNED)
     return replay(graph, policy, reads_loss=False, reads_oracle=False)
+
+
+@cython.final
+@cython.internal
+cdef class Resumed(Walker):
+    """Follows a path, and keeps its checkpoints. Sent to one of them, it first strays for a few rounds."""
+
+    cdef list options
+    cdef list checkpoints
+    cdef Checkpoint goal
+    cdef Py_ssize_t detour  # rounds that are left before the jump
+
+    cdef bint keeps(self, Search search, uint64_t key) noexcept:
+        return False
+
+    cdef Py_ssize_t choose(self, Search search, Record node) except -1:
+        return node.call.size - 1 if self.goal is not None or search.step >= len(self.options) else (
+            min(node.call.size - 1, <Py_ssize_t>self.options[search.step])
+        )
+
+    cdef object begin_round(self, Search search, state):
+        if self.detour < 0 and self.goal is None:
+            self.checkpoints.append(self.checkpoint(search, state) if len(self.checkpoints) < MOST_ROUNDS else None)
+        elif self.detour == 0:
+            self.jump, self.goal = self.goal, None
+        self.detour -= self.detour > 0
+        return Walker.begin_round(self, search, state)
+
+
+def resume(Records graph, RollIn path not None):
+    """If the function hands over its state, go on along a path from some copies of that, which the graph compares."""
+    cdef Resumed walker = Resumed(graph)
+    walker.options, walker.checkpoints, walker.detour = path.options, [], -1
+    walker.run()
+    cdef list checkpoints = walker.checkpoints[:MOST_ROUNDS]
+    for walker.detour, walker.goal in enumerate(checkpoints[::-max(1, len(checkpoints) // 3)]):
+        walker.run()
 
 
 @cython.final
@@ -124,33 +171,32 @@ cdef class Survey(Walker):
     cdef uint64_t digest  # of its actions, and of the features that were at hand
 
     cdef bint keeps(self, Search search, uint64_t key) noexcept:
-        return key != 0 or self.graph.audited
+        return self.graph.audited
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
-        node.read_oracle(search)
-        cdef bint unconstrained = node.options is not None and node.options.digest == UNCONSTRAINED
-        if unconstrained and node.options is not node.classifier.actions.all():
+        cdef Call call = node.call
+        call.read_oracle(search)
+        cdef bint unconstrained = call.options is not None and call.options.digest == UNCONSTRAINED
+        if unconstrained and call.options is not call.classifier.actions.all():
             # The oracle named a new action, and this decision allows every action.
             search.constrain(None)
-            number, key = node.number, node.key
-            node.reset(search)
-            node.number, node.key = number, key
-            node.read_oracle(search)
-        if node.forbidden and self.faithful:
-            raise L2SError(f"the oracle is {shown(search.oracle)}, but the options are {shown_options(node)}")
-        if node.size == 0:
+            call.reset(search)
+            call.read_oracle(search)
+        if call.forbidden and self.faithful:
+            raise L2SError(f"the oracle is {shown(search.oracle)}, but the options are {shown_options(call)}")
+        if call.size == 0:
             raise NoActions()
-        if self.graph.audited and node.size > 1:
-            node.read_features(search)
-        self.faithful &= node.oracle != SILENT or (node.size == 1 and not node.forbidden)
+        if self.graph.audited and call.size > 1:
+            call.read_features(search)
+        self.faithful &= call.oracle != SILENT or (call.size == 1 and not call.forbidden)
         if self.graph.executions == 1:
             search.program.usual_weight.add(search.weight, 1)
-        self.digest = fold(self.digest + node.size, node.oracle)
+        self.digest = fold(self.digest + call.size, call.oracle)
         if type(search.features) is Example:
             self.digest = fold(self.digest, (<Example>search.features).digest)
-        elif node.digest and not search.program.classifiers.backbone.is_noisy:
-            self.digest = fold(self.digest, node.digest)
-        return max(node.oracle, 0)
+        elif call.digest and not search.program.classifiers.backbone.is_noisy:
+            self.digest = fold(self.digest, call.digest)
+        return max(call.oracle, 0)
 
 
 def survey(Records graph):
@@ -169,7 +215,7 @@ cdef str shown(oracle):
     return f"{oracle() if callable(oracle) else oracle!r:.100}"
 
 
-cdef str shown_options(Record node):
-    names = [repr(node.action(option)) for option in range(min(node.size, 8))]
+cdef str shown_options(Call call):
+    names = [repr(call.action(option)) for option in range(min(call.size, 8))]
     advice = "; on its own path the reference must keep to what is allowed"
-    return ", ".join(names) + (", ..." if node.size > 8 else "") + advice
+    return ", ".join(names) + (", ..." if call.size > 8 else "") + advice

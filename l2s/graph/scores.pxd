@@ -1,18 +1,7 @@
-# From a decision's scores to its share of a path's score.
-from libc.math cimport expf, log
+# From a decision's scores to its options' chances.
+from libc.math cimport expf
 
 from l2s._util.csrc cimport argmax
-
-
-cdef inline double log_partition(const float* scores, Py_ssize_t size) noexcept:
-    """What to subtract from scores to make them log-probabilities."""
-    cdef float top = scores[argmax(scores, size)]
-    cdef double total = 0
-    cdef Py_ssize_t i
-    for i in range(size):
-        if scores[i] > top - 16:
-            total += expf(scores[i] - top)
-    return top + log(total)
 
 
 cdef inline void softmax(const float* scores, Py_ssize_t size, double temperature, float* chances) noexcept:

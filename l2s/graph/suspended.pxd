@@ -1,7 +1,6 @@
 cimport cython
 
 from l2s.graph.records cimport Records
-from l2s.graph.record cimport Record
 
 
 # One step of a way through the graph. Each leg points to the one before it.
@@ -14,17 +13,18 @@ cdef struct Leg:
 @cython.final
 cdef class Suspended:
     cdef Records graph
-    cdef bint reads_oracle  # new nodes' oracles are read too
+    cdef bint reads_oracle  # new nodes' oracles and costs are read too
     cdef list runs  # all of them
     cdef dict waiting  # by node number: runs at the nodes that are being left
     cdef dict arrived  # likewise, at the nodes one step on
     cdef object idle  # a deque of the runs that were left behind, the furthest first
     cdef Leg* route  # [room], by step: the node there and the option to take, on the way that a run is sent
     cdef Py_ssize_t room
-    cdef Py_ssize_t replayed  # steps that runs have taken again from the start
-    cdef bint scouted  # some run could not wait, so replays are unavoidable and are not counted
 
-    cdef bint would_replay(self, Record node, Py_ssize_t option) except -1
+    # Under `search.loop`, by node number; else None.
+    cdef dict checkpoints  # the latest on a way to each node that is being left
+    cdef dict ahead  # likewise for the nodes one step on; or the number of the node before, if no run has come
+
     cdef Py_ssize_t follow(self, const Leg* legs, Py_ssize_t leg, Py_ssize_t option) except -2
     cdef int next_step(self) except -1
     cdef int close(self) except -1

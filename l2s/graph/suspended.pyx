@@ -1,8 +1,9 @@
 """Suspended runs, for a search that extends many paths one step at a time.
 
 A running function cannot be copied, but it can wait. A path's first continuation resumes the run that
-waits at its end. Another needs a second run: where states merge, one that was left behind a few steps
-ago can be steered onto the path; otherwise the path is replayed from the start.
+waits at its end. Another needs a second run. Under `search.loop` any run will do, since it can jump to a copy of the
+path's state. Where states merge, one that was left behind a few steps ago can be steered onto the path. Otherwise
+the path is replayed from the start.
 
 A run never waits inside a `with` or `try` block. It goes on along the likeliest unknown edges, and then ends.
 """
@@ -13,7 +14,10 @@ from libc.stdint cimport uint64_t
 
 from l2s._util.memory cimport grown
 from l2s.graph.frames cimport inside_block
-from l2s.graph.records cimport UNKNOWN, Walker, broken_promise
+from l2s.graph.call cimport Call
+from l2s.graph.record cimport Record
+from l2s.graph.records cimport END, UNKNOWN
+from l2s.graph.walker cimport Checkpoint, Walker, broken_promise
 from l2s.search.search cimport Search
 
 from collections import deque
@@ -39,52 +43,64 @@ cdef class Run(Walker):
     cdef object leave  # switches back
     cdef const Leg* route
     cdef Py_ssize_t goal  # the step of the edge to take; -1 for the origin's
-    cdef Record here  # where it waits; None between executions
+    cdef Py_ssize_t start  # the step from which it was last sent
+    cdef bint is_waiting  # at `node`; or else it is between executions
     cdef bint restart  # another execution follows the one that is ending
     cdef Py_ssize_t last  # the step at which an execution that cannot wait ends; -1 while it can
+    cdef Checkpoint latest  # of this execution
+    cdef Checkpoint passed  # what that was at the step `goal`
 
     def work(self):
         while self.goal != NO_GOAL:
             self.restart, self.last = False, -1
             self.run()
-            self.here = None
-            if not self.restart and self.goal != NO_GOAL:
+            self.is_waiting = False
+            if not self.restart and self.jump is None and self.goal != NO_GOAL:
                 self.leave()
 
     cdef bint keeps(self, Search search, uint64_t key) noexcept:
         return search.step == self.goal + 1 or self.last >= 0
 
+    cdef object begin_round(self, Search search, state):
+        self.latest = self.checkpoint(search, state) if self.jump is None else self.jump
+        return Walker.begin_round(self, search, state)
+
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
+        cdef Py_ssize_t step = node.call.step
         if self.keeps(search, 0):
-            node.read_for_search(search, self.reads_oracle)
-        while node.step >= self.goal and not (node.step == self.goal and node.number == self.route[node.step].node):
+            node.call.read_for_search(search, self.reads_oracle)
+        while step >= self.goal and not (step == self.goal and node.number == self.route[step].node):
             if self.last >= 0 or inside_block():
                 return self.scout(node)
-            self.here = node
+            self.is_waiting = True
             self.leave()
             if self.goal == NO_GOAL or self.restart:
                 raise Abort()
-        cdef Leg leg = self.route[node.step]
+            if self.jump is not None:
+                return 0
+        if step == self.goal:
+            self.passed = self.latest
+        cdef Leg leg = self.route[step]
         if node.number == leg.node:
             return leg.option
-        return max(0, node.option_like(<Record>self.graph.nodes[leg.node], leg.option))
+        return max(0, node.call.option_like(<Call>self.graph.nodes[leg.node].call, leg.option))
 
     cdef Py_ssize_t scout(self, Record node) except -1:
         """Read ahead, so that later steps need few runs: where states merge to the end, and else by an eighth."""
+        cdef Call call = node.call
         if self.last < 0:
-            self.last = NEVER if node.key else node.step + 1 + node.step // 8
-        if node.step >= self.last or node.number < 0:
+            self.last = NEVER if call.merges else call.step + 1 + (call.step - self.start) // 8
+        if call.step >= self.last or node.number < 0:
             raise Abort()
-        if node.size == 1:
+        if call.size == 1:
             return 0
-        cdef bint scored = node.scored, new, best_is_new = False
+        cdef bint new, best_is_new = False
         cdef const float* scores = node.score()
         cdef Py_ssize_t option, best = -1
-        for option in range(node.size):
-            new = self.graph.target(node, option) == UNKNOWN
+        for option in range(call.size):
+            new = self.graph.target(node.number, option) == UNKNOWN
             if best < 0 or new > best_is_new or (new == best_is_new and scores[option] > scores[best]):
                 best, best_is_new = option, new
-        node.scored = scored  # the weights may change before the search comes here
         return best
 
 
@@ -94,40 +110,49 @@ cdef class Suspended:
 
     def __cinit__(self, Records graph not None, bint reads_oracle):
         self.graph, self.reads_oracle = graph, reads_oracle
-        self.runs, self.waiting, self.arrived, self.idle = [], {}, {}, deque()
 
     def __dealloc__(self):
         PyMem_Free(self.route)
 
-    cdef bint would_replay(self, Record node, Py_ssize_t option) except -1:
-        """Whether following this option takes a run from the start."""
-        return not node.key and node.number not in self.waiting and self.graph.target(node, option) == UNKNOWN
-
     cdef Py_ssize_t follow(self, const Leg* legs, Py_ssize_t leg, Py_ssize_t option) except -2:
         """The number of the node that `option` leads to from the end of a way, or END."""
-        cdef Record node = <Record>self.graph.nodes[legs[leg].node]
-        cdef Py_ssize_t target = self.graph.target(node, option), step = node.step if node.number else -1
-        if target != UNKNOWN:
+        cdef Py_ssize_t node = legs[leg].node, target = self.graph.target(node, option)
+        if target == END or (target != UNKNOWN and is_read(self, target)):
+            if self.ahead is not None:
+                self.ahead.setdefault(target, node)
             return target
-        self.route = <Leg*>grown(self.route, &self.room, step + 2, sizeof(Leg))
-        cdef Run run = <Run>self.waiting.pop(node.number, None)
-        if run is None and node.key and self.idle and can_catch_up(<Run>self.idle[0], step):
+        if self.runs is None:
+            self.runs, self.waiting, self.arrived, self.idle = [], {}, {}, deque()
+        cdef Call call = <Call>self.graph.nodes[node].call
+        self.route = <Leg*>grown(self.route, &self.room, call.step + 2, sizeof(Leg))
+        cdef Run run = <Run>self.waiting.pop(node, None)
+        cdef Checkpoint checkpoint = None if self.checkpoints is None else self.checkpoints.get(node)
+        if run is None and checkpoint is not None:
+            run = spare_run(self, False)
+            run.jump, run.restart = checkpoint, False
+        elif run is None and call.merges and self.idle and can_catch_up(<Run>self.idle[0], call.step):
             run = <Run>self.idle.popleft()
         if run is not None:
-            send(self, run, legs, leg, option, run.here.step if run.here is not None else 0, step)
-        if node.edge(option) < 0:
-            self.replayed += 0 if self.scouted else step
-            send(self, spare_run(self, node.key), legs, leg, option, 0, step)
-        if node.edge(option) < 0:
-            error = broken_promise(self.graph.program, "the function made other calls")
-            raise type(error)(f"item {self.graph.item}, step {step}: {error}")
-        return self.graph.edges[node.edge(option)].target
+            send(self, run, legs, leg, option)
+        if not is_followed(self, node, option):
+            send(self, spare_run(self, call.merges), legs, leg, option)
+        if not is_followed(self, node, option):
+            error = broken_promise(self.graph, "the function made other calls")
+            raise type(error)(f"item {self.graph.item}, step {call.step}: {error}")
+        return self.graph.edge_of(node, option).target
 
     cdef int next_step(self) except -1:
+        if self.runs is None:
+            return 0
         if self.waiting:
             self.idle.extend(self.waiting.values())
             self.waiting.clear()
         self.waiting, self.arrived = self.arrived, self.waiting
+        if self.ahead is not None:
+            for node, before in self.ahead.items():
+                if type(before) is int:
+                    self.ahead[node] = self.checkpoints.get(before)
+            self.checkpoints, self.ahead = self.ahead, {}
         return 0
 
     cdef int close(self) except -1:
@@ -142,9 +167,19 @@ cdef class Suspended:
         return 0
 
 
+cdef inline bint is_read(Suspended runs, Py_ssize_t node) noexcept:
+    return (<Call>runs.graph.nodes[node].call).is_read(runs.reads_oracle)
+
+
+cdef inline bint is_followed(Suspended runs, Py_ssize_t node, Py_ssize_t option) noexcept:
+    if runs.graph.edge_of(node, option) == NULL:
+        return False
+    return runs.graph.edge_of(node, option).target == END or is_read(runs, runs.graph.edge_of(node, option).target)
+
+
 cdef inline bint can_catch_up(Run run, Py_ssize_t step) noexcept:
     """Whether a run has steps enough left to forget its own past."""
-    return run.here is None or run.here.step + max(1, run.graph.program.history) <= step
+    return not run.is_waiting or run.node.call.step + max(1, run.graph.program.order) <= step
 
 
 cdef Run spare_run(Suspended runs, bint merges):
@@ -152,7 +187,7 @@ cdef Run spare_run(Suspended runs, bint merges):
     cdef Run run
     if runs.idle and not merges:
         run = <Run>runs.idle.popleft()
-        run.restart = run.here is not None
+        run.restart = run.is_waiting
         return run
     run = Run(runs.graph)
     run.reads_oracle, run.reads_loss = runs.reads_oracle, False
@@ -163,17 +198,24 @@ cdef Run spare_run(Suspended runs, bint merges):
     return run
 
 
-cdef int send(
-    Suspended runs, Run run, const Leg* legs, Py_ssize_t leg, Py_ssize_t option, Py_ssize_t start, Py_ssize_t goal
-) except -1:
-    """Send a run from step `start` along a way, to take `option` at its end. It may fail to get onto the way."""
-    cdef Py_ssize_t step
-    for step in range(goal, start - 1, -1):
+cdef int send(Suspended runs, Run run, const Leg* legs, Py_ssize_t leg, Py_ssize_t option) except -1:
+    """Send a run along a way, to take `option` at its end. It may fail to get onto the way."""
+    cdef Py_ssize_t step, node = legs[leg].node, goal = (<Call>runs.graph.nodes[node].call).step
+    if run.jump is not None:
+        run.start = run.jump.step
+    else:
+        run.start = run.node.call.step if run.is_waiting and not run.restart else 0
+    for step in range(goal, run.start - 1, -1):
         runs.route[step].node, runs.route[step].option = legs[leg].node, option
         leg, option = legs[leg].previous, legs[leg].option
-    run.route, run.goal = runs.route, goal
+    run.route, run.goal, run.passed = runs.route, goal, None
     run.resume()
-    runs.scouted |= run.last >= 0
-    if run.here is None or run.here.step <= goal or runs.arrived.setdefault(run.here.number, run) is not run:
+    cdef bint arrived = run.is_waiting and run.node.call.step > goal
+    if not arrived or runs.arrived.setdefault(run.node.number, run) is not run:
         runs.idle.append(run)
+    if run.passed is not None:
+        if runs.ahead is None:
+            runs.checkpoints, runs.ahead = {}, {}
+        runs.checkpoints[node] = run.passed
+        runs.ahead[runs.graph.target(node, runs.route[goal].option)] = run.latest if arrived else run.passed
     return 0

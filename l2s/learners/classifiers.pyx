@@ -169,6 +169,12 @@ cdef class Classifiers:
     def __iter__(self):
         return iter(self.members)
 
+    @property
+    def n_actions(self):
+        """Of all the classifiers. It grows whenever one of their action sets does."""
+        cdef Classifier each
+        return sum([len(each.actions.values) for each in self.members if each.actions is not None])
+
     def add(self, name, actions, Scorer scorer not None):
         """A new classifier, which is multiclass unless `actions` is None."""
         cdef Classifier classifier = Classifier.__new__(Classifier)

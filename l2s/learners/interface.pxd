@@ -20,7 +20,7 @@ cdef class Query:
     cdef readonly Py_ssize_t size  # how many options there are
     cdef uint64_t digest  # of the features; 0 while they are unread
     cdef Options options  # `predict`: the allowed actions; `choose`: None
-    cdef Example example  # `predict`: its features
+    cdef Example example  # `predict`: its features; see `Scorer.adds_history`
     cdef list candidates  # `choose`: [size] Examples
     cdef uint64_t* context  # [n_context] `predict`: the keys of the history features, then the bias
     cdef Py_ssize_t n_context
@@ -41,6 +41,9 @@ cdef inline PyObject* candidate(Query decision, Py_ssize_t option) noexcept nogi
 
 
 cdef class Scorer:
+    # A score is the example's part plus the context's. A query may then have only one: no example, or no context.
+    cdef bint adds_history
+
     cdef Example read(self, features)
     cdef bint agrees(self, Query one, Query other) except -1
     cdef int score(self, Query decision, float* scores) except -1
@@ -59,3 +62,4 @@ cdef class Learner(Scorer):
     cdef int begin(self) except -1
     cdef int push(self, Query decision, const float* gradient) except -1
     cdef int commit(self) except -1
+    cdef double per_cost(self, double gap) noexcept

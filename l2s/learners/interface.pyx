@@ -96,6 +96,10 @@ cdef class Learner(Scorer):
         """Finish the update."""
         raise NotImplementedError
 
+    cdef double per_cost(self, double gap) noexcept:
+        """What to multiply costs by, so that a usual mistake costs 1. It counts `gap`, if positive, as one more."""
+        return 1
+
     def averaged(self):
         """The `Scorer` to predict with. It follows this learner as it learns."""
         raise NotImplementedError

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from l2s.algorithms import CRF, MaxViolation, as_algorithm
+from l2s.algorithms import CRF, BeamSoftmax, as_algorithm
 from l2s.algorithms.base import Algorithm
 from l2s.algorithms.families.beams import BeamTraining
+from l2s.algorithms.families.lattices import LatticeTraining
 from l2s.decoding.decoder import Width, require_width
 from l2s.errors import ModelFileError
 from l2s.learners import Linear
@@ -35,7 +36,8 @@ def algorithm_for(algorithm: Algorithm | str | None, beam: Width | None, of_task
     if algorithm is None and beam in (None, 1):
         algorithm = of_task.get("algorithm", DEFAULTS["algorithm"])
     elif algorithm is None:
-        algorithm = CRF() if beam == "exact" else of_task.get("beam", {}).get("algorithm", MaxViolation())
+        algorithm = as_algorithm(of_task.get("beam", {}).get("algorithm", BeamSoftmax()))
+        algorithm = CRF() if beam == "exact" and not isinstance(algorithm, LatticeTraining) else algorithm
     chosen = as_algorithm(algorithm)
     return replace(chosen, beam=beam) if isinstance(chosen, BeamTraining) and isinstance(beam, int) else chosen
 

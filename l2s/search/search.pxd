@@ -4,6 +4,7 @@ from libc.stdint cimport uint64_t
 from l2s.learners.interface cimport Options
 from l2s.learners.unit cimport Unit
 from l2s.learners.classifiers cimport Classifier, Classifiers
+from l2s.search.history cimport History
 
 cdef class Search
 
@@ -19,6 +20,7 @@ cdef class Guide:
     cdef Py_ssize_t decide(self, Search search) except -1
     cdef Py_ssize_t known_size(self) noexcept
     cdef object once(self, Search search, function)
+    cdef object begin_round(self, Search search, state)
     cdef int finish(self, Search search) except -1
 
 
@@ -28,13 +30,14 @@ cdef class Program:
     cdef public object setup
     cdef readonly Classifiers classifiers
     cdef Py_ssize_t history
-    cdef bint markov
+    cdef readonly Py_ssize_t order  # the promised Markov order, or -1
     cdef Py_ssize_t max_steps
     cdef object stop  # None if the task has no such action
     cdef public Unit usual_weight  # of the decisions that `survey` has met; a node's weight is relative to it
     cdef public bint declared_loss  # some run has called `search.loss`
+    cdef object layers  # those that its lattices share; None until one is built
 
-    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Reading reading)
+    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Reading reading, bint is_first)
 
 
 @cython.final
@@ -43,18 +46,18 @@ cdef class Search:
     cdef Guide guide  # None while a call is being served, and once the run is over
     cdef object examples
     cdef Py_ssize_t item
+    cdef bint is_first  # of the runs on these examples, which are then not in the processor's caches
     cdef object error  # the first that a call raised; every later call raises it again
 
     # The run so far.
     cdef readonly Py_ssize_t step
     cdef uint64_t path  # a hash of every option taken
-    cdef uint64_t* ngrams  # [n_ngrams][history]: hashes of the last 1, 2, ... actions; of all classifiers, then each
-    cdef Py_ssize_t n_ngrams
-    cdef uint64_t memory  # a hash of all that history features can still read
+    cdef History recent  # one row: the last `order` actions, whichever classifiers took them
     cdef Reading reading  # the guide may change it at each step
     cdef double declared  # the loss since the last decision
     cdef Py_ssize_t onces  # calls of `once` since then
     cdef bint narrowed  # some call has passed `state=`, if only as None
+    cdef bint loops  # the function has handed over its state
 
     # The call being served. Guides read what they need of it, and only while it lasts.
     cdef Classifier classifier
@@ -65,6 +68,7 @@ cdef class Search:
     cdef object costs
     cdef object state
     cdef double weight
+    cdef bint is_greedy  # a beam does not branch here
     cdef object unknown_action  # the only option, if it is an action that the model does not know; else None
 
     cdef inline Guide begin(self)
@@ -73,9 +77,7 @@ cdef class Search:
     cdef int constrain(self, allowed) except -1
     cdef int enforce_limit(self, allowed) except -1
     cdef inline Py_ssize_t ask(self, Guide guide, oracle, costs, state, weight) except -1
-    cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL
     cdef inline int advance(self, Py_ssize_t option, uint64_t code) except -1
-    cdef uint64_t markov_hash(self) except? 0
     cdef uint64_t successor_prefix(self) except? 0
 
 

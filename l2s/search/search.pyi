@@ -20,6 +20,10 @@ class Program:
     usual_weight: Unit
     def __new__(cls, task: Any, setup: Any, classifiers: Classifiers) -> Program: ...
     @property
+    def most_states(self) -> float: ...
+    @property
+    def order(self) -> int: ...
+    @property
     def classifiers(self) -> Classifiers: ...
 
 @final
@@ -42,6 +46,7 @@ class Search:
         learner: str | int | None = None,
         state: Hashable = ...,
         weight: float = 1.0,
+        greedy: bool = False,
     ) -> Any: ...
     def choose(
         self,
@@ -52,5 +57,6 @@ class Search:
         learner: str | int | None = None,
         state: Hashable = ...,
         weight: float = 1.0,
+        greedy: bool = False,
     ) -> int: ...
     def loss(self, value: SupportsFloat | Callable[[], SupportsFloat], /) -> None: ...

@@ -1,6 +1,6 @@
 """The object that a task's function talks to, and one run of that function.
 
-`Search` checks each call and keeps the run's history. Which option is taken is up to a `Guide`.
+`Search` checks each call. Which option is taken is up to a `Guide`.
 """
 
 cimport cython
@@ -8,10 +8,10 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free
 from libc.math cimport NAN, fabs
 
-from l2s._util.csrc cimport fold
-from l2s.features.hashing cimport HISTORY, PADDING
-from l2s._util.memory cimport resized
+from l2s._util.csrc cimport fold, to_key
+from l2s.features.hashing cimport HISTORY
 from l2s.learners.actions cimport code_of, in_order, new_options, plain
+from l2s.search.history cimport ngrams_of, push
 
 from itertools import repeat
 
@@ -41,6 +41,10 @@ cdef class Guide:
         """The result of `function`, or what it gave an earlier run at this point."""
         return function()
 
+    cdef object begin_round(self, Search search, state):
+        """The state for the next round of `search.loop`: this one, or another run's."""
+        return state
+
     cdef int finish(self, Search search) except -1:
         """Called once the function has returned."""
         return 0
@@ -52,14 +56,19 @@ cdef class Program:
 
     def __cinit__(self, task, setup, Classifiers classifiers not None):
         self.function, self.setup, self.classifiers = task.function, setup, classifiers
-        self.history, self.markov, self.stop = task.history, task.markov, task.stop
+        self.history, self.order, self.stop = task.history, -1 if task.order is None else task.order, task.stop
         self.max_steps, self.usual_weight = task.max_steps or limits.STEPS, Unit()
 
-    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Reading reading):
+    @property
+    def most_states(self):
+        """At one step, as far as the last actions tell them apart."""
+        return float(self.classifiers.n_actions) ** max(self.history, self.order)
+
+    cdef object execute(self, examples, Py_ssize_t item, Guide guide, Reading reading, bint is_first):
         """Run the function once under `guide`, and return what it returns."""
         cdef Search search = Search.__new__(Search)
         search.program, search.guide, search.item, search.reading = self, guide, item, reading
-        search.examples = examples
+        search.examples, search.is_first, search.recent.length = examples, is_first, max(0, self.order)
         try:
             output = self.function(search, examples)
         except BaseException as error:
@@ -87,7 +96,7 @@ cdef class Search:
     """What a task's function receives: it makes decisions with `predict` or `choose`, and declares `loss`."""
 
     def __dealloc__(self):
-        PyMem_Free(self.ngrams)
+        PyMem_Free(self.recent.keys)
 
     @property
     def setup(self):
@@ -112,17 +121,31 @@ cdef class Search:
         return value
 
     def loop(self, state, /):
-        """The state for each round of the function's main loop."""
-        return repeat(state)
+        """The state for each round of the function's main loop, which `break` or `return` ends.
 
-    def predict(self, features, oracle=None, allowed=None, *, costs=None, learner=None, state=..., weight=1.0):
+        It is a promise that the state holds all that the function keeps from round to round. A round may then be
+        given a `copy()` of another run's state, so that a fork replays nothing.
+        """
+        cdef Guide guide = self.begin()
+        if not callable(getattr(state, "copy", None)):
+            raise self.fail(L2SError(f"`loop` takes a state with a `copy` method, not {state!r:.60}"), self.step)
+        self.guide = guide
+        if self.step or self.loops:  # the state cannot know of what came before
+            return repeat(state)
+        cdef Loop loop = Loop.__new__(Loop)
+        loop.search, loop.state, self.loops = self, state, True
+        return loop
+
+    def predict(
+        self, features, oracle=None, allowed=None, *, costs=None, learner=None, state=..., weight=1.0, greedy=False
+    ):
         """Make one decision, and return its action."""
         cdef Guide guide = self.begin()
         cdef Py_ssize_t option, index
         try:
             if self.options is None or learner is not self.classifier.name:
                 self.classifier = self.program.classifiers.get(learner, False)
-            self.features = features
+            self.features, self.is_greedy = features, greedy
             if allowed is not None or self.options is None or self.options is not self.classifier.actions.everything:
                 self.constrain(allowed)
             if self.step + 1 >= self.program.max_steps and self.enforce_limit(allowed):
@@ -140,7 +163,7 @@ cdef class Search:
         self.guide = guide
         return action
 
-    def choose(self, candidates, oracle=None, *, costs=None, learner=None, state=..., weight=1.0):
+    def choose(self, candidates, oracle=None, *, costs=None, learner=None, state=..., weight=1.0, greedy=False):
         """Make one decision among candidates that each have their own features, and return its index.
 
         `candidates` may be a function that returns them, which is called only if they are needed.
@@ -150,6 +173,7 @@ cdef class Search:
         try:
             self.classifier, self.features = self.program.classifiers.get(learner, True), candidates
             self.options, self.unknown_action, self.size = None, None, guide.known_size() if callable(candidates) else 0
+            self.is_greedy = greedy
             if self.size == 0:
                 self.size = len(self.candidates())
             if self.step + 1 >= self.program.max_steps:
@@ -265,51 +289,37 @@ cdef class Search:
             PyErr_CheckSignals()  # a compiled task would never notice Ctrl-C
         return guide.decide(self)
 
-    cdef uint64_t* ngrams_of(self, Py_ssize_t row) except NULL:
-        cdef Py_ssize_t n, history = self.program.history
-        while row >= self.n_ngrams:
-            self.ngrams = <uint64_t*>resized(self.ngrams, ((row + 1) * history + 1) * sizeof(uint64_t))
-            for n in range(history):
-                push(self.ngrams + self.n_ngrams * history, n + 1, PADDING)
-            self.n_ngrams += 1
-        return self.ngrams + row * history
-
     cdef inline int advance(self, Py_ssize_t option, uint64_t code) except -1:
-        cdef Py_ssize_t history = self.program.history, row = self.classifier.number + 1
-        cdef uint64_t* ngrams
         self.step += 1
         self.path = fold(self.path + HISTORY, option)
         self.declared = self.onces = 0
-        if history and self.options is not None:
-            ngrams = self.ngrams_of(row)
-            self.memory -= fold(ngrams[history - 1], row)
-            push(ngrams, history, code)
-            self.memory += fold(ngrams[history - 1], row)
-        if history and self.program.markov:
-            push(self.ngrams_of(0), history, fold(code, row << 32))
-        return 0
-
-    cdef uint64_t markov_hash(self) except? 0:
-        """A hash of the last `history` actions, whichever classifiers took them."""
-        return self.ngrams_of(0)[self.program.history - 1] if self.program.history else 0
+        return push(&self.recent, 0, fold(code, (self.classifier.number + 1) << 32))
 
     cdef uint64_t successor_prefix(self) except? 0:
         """A hash of what the Markov state after this call will hold besides the action that is taken."""
-        cdef Py_ssize_t history = self.program.history, row = self.classifier.number + 1
-        cdef uint64_t hash = fold(HISTORY, self.step), memory = self.memory
-        if history == 0:
-            return hash
-        if self.options is not None:
-            memory -= fold(self.ngrams_of(row)[history - 1], row)
-            hash = fold(hash, self.ngrams_of(row)[history - 2] if history > 1 else 0)
-        return fold(fold(fold(hash, row), memory), self.ngrams_of(0)[history - 2] if history > 1 else 0)
+        cdef uint64_t hash = fold(fold(HISTORY, self.step), self.classifier.number)
+        if self.recent.length > 1:
+            hash = fold(hash, ngrams_of(&self.recent, 0)[self.recent.length - 2])
+        return to_key(hash)
 
 
-cdef inline void push(uint64_t* ngrams, Py_ssize_t history, uint64_t code) noexcept:
-    cdef Py_ssize_t n
-    for n in range(history - 1, 0, -1):
-        ngrams[n] = fold(ngrams[n - 1], code)
-    ngrams[0] = fold(HISTORY, code)
+@cython.final
+@cython.internal
+cdef class Loop:
+    cdef Search search
+    cdef object state
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        cdef Guide guide = self.search.begin()
+        try:
+            self.state = guide.begin_round(self.search, self.state)
+        except BaseException as error:
+            raise self.search.fail(error, self.search.step)
+        self.search.guide = guide
+        return self.state
 
 
 cdef double finite(value, str what) except? -1:

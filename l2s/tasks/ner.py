@@ -121,13 +121,13 @@ def is_sound(setup: Any) -> bool:
     setup=learn_scheme,
     update=update_scheme,
     spelling=spelling,
-    markov=True,
+    markov_order=1,
     metrics=span_scores,
     defaults={
         "algorithm": AggreVaTe(),
         "epochs": 4,
         "learner": Linear(rate=0.6, margin=2, dropout=0.1),
-        "beam": {"algorithm": CRF(), "epochs": 8, "learner": Linear(rate=0.5)},
+        "beam": {"algorithm": CRF(margin=1), "epochs": 5, "learner": Linear(rate=0.5)},
     },
 )
 @Description("spans", is_sound=is_sound, for_features=sequence)

@@ -22,9 +22,9 @@ prepare = WithColumns(TEMPLATES, is_recorded=True)
     setup=count_columns,
     update=keep_columns,
     history=2,
-    markov=True,
+    markov_order=0,
     metrics=tag_scores,
-    defaults={"algorithm": "dagger", "epochs": 8, "beam": {"epochs": 5}},
+    defaults={"algorithm": "dagger", "epochs": 8, "beam": {"epochs": 8}},
 )
 @Description("tags", is_sound=is_count, for_features=sequence)
 def pos(search: Search, examples: list[Example]) -> list[Any]:
@@ -40,9 +40,9 @@ def pos(search: Search, examples: list[Example]) -> list[Any]:
 
 @task(
     prepare=examples_of,
-    markov=True,
+    markov_order=0,
     metrics=tag_scores,
-    defaults={"algorithm": "dagger", "beam": {"algorithm": "laso"}},
+    defaults={"algorithm": "dagger"},
 )
 def tagger(search: Search, examples: list[Example]) -> list[Any]:
     """The same for tokens that are their own features, which is what `SequenceTagger` takes."""

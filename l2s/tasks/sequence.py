@@ -56,14 +56,14 @@ def label_each(search: Search, examples: list[Example]) -> list[Any]:
     return output
 
 
-@task(prepare=labelled, history=2, markov=True, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
+@task(prepare=labelled, history=2, markov_order=0, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
 @Description("labels")
 def sequence(search: Search, examples: list[Example]) -> list[Any]:
     """Label each example in turn, knowing the last two labels."""
     return label_each(search, examples)
 
 
-@task(prepare=labelled, history=0, markov=True, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
+@task(prepare=labelled, history=0, markov_order=0, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
 @Description("classes")
 def classify(search: Search, examples: list[Example]) -> list[Any]:
     """Label each example on its own."""

@@ -8,7 +8,7 @@ from random import Random
 from l2s.algorithms.base import Algorithm
 from l2s.data.dataset import Dataset
 from l2s.data.streams import Numbered, shuffled
-from l2s.graph.lattice_cache import LatticeCache
+from l2s.graph.cache import Cache
 from l2s.training.progress import Progress
 from l2s.training.trainer import Report, Trainer
 
@@ -28,17 +28,17 @@ class Feed:
         if not data.is_held:
             return trainer.survey(trainer.prepared(track(data.numbered(), "collecting actions", data.size)))
         self._items = list(trainer.prepared(track(data.numbered(), "preparing", data.size)))
-        self._cache, self._random, self._shuffles = LatticeCache(is_open=True), Random(int(self.seed)), 0
+        self._cache, self._random, self._shuffles = Cache(), Random(int(self.seed)), 0
         return trainer.survey(track(self._items, "collecting actions"))
 
-    def epoch(self, trainer: Trainer, title: str) -> Report:
+    def epoch(self, trainer: Trainer, title: str, is_last: bool) -> Report:
         """Make the trainer's next pass. Its order depends only on the seed and the number of the pass."""
         if not self.data.is_held:
             items = trainer.prepared(self.progress.track(self.shuffled(trainer), title, self.data.size))
-            return trainer.epoch(self.algorithm, self.seed, items, LatticeCache())
+            return trainer.epoch(self.algorithm, self.seed, items, Cache())
         for _ in range(self._shuffles, trainer.passes + 1):
             self._random.shuffle(self._items)
-        self._shuffles = trainer.passes + 1
+        self._shuffles, self._cache.is_open = trainer.passes + 1, not is_last
         return trainer.epoch(self.algorithm, self.seed, self.progress.track(self._items, title), self._cache)
 
     def opened(self) -> AbstractContextManager[None]:

@@ -43,7 +43,7 @@ class Fitting:
             title = f"epoch {number}/{epochs}"
             if self.dev is not None and self.best is None and self.history:
                 self.best = self.trainer.copy()
-            report = self.feed.epoch(self.trainer, title)
+            report = self.feed.epoch(self.trainer, title, number == epochs)
             if number == 1 and report.has_choice and not self.trainer.program.usual_weight.state():
                 raise TaskError("there is nothing to learn from: every `weight` is 0")
             if not report.decisions or (report.has_choice and not self.trainer.has_learned()):

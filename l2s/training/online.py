@@ -9,7 +9,7 @@ from l2s.data.pairs import paired
 from l2s.data.streams import Numbered, unzipped, window
 from l2s.decoding.decoder import Decoder
 from l2s.errors import located
-from l2s.graph.lattice_cache import LatticeCache
+from l2s.graph.cache import Cache
 from l2s.task import Setup, Task
 from l2s.training.corrections import correct
 from l2s.training.fitting import nothing_learned
@@ -34,7 +34,7 @@ def online_pass(
         if not trainer.backbone.defers_updates:
             correct(trainer.averaged(), examples, item, decoder, not algorithm.needs_loss)
 
-    report = trainer.train(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), LatticeCache(), then)
+    report = trainer.train(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), Cache(), then)
     if report.items > 1 or trainer.items_seen % LONE_ITEMS == 0:
         trainer.end_pass(algorithm)
     return report

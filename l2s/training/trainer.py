@@ -11,7 +11,7 @@ from l2s.algorithms.base import Algorithm, Epoch, Outcome, State
 from l2s.data.pairs import sequences
 from l2s.errors import L2SError, TaskError
 from l2s.graph import Graph, audit
-from l2s.graph.lattice_cache import LatticeCache
+from l2s.graph.cache import Cache
 from l2s.graph.policies import NoActions
 from l2s.graph.records import Records
 from l2s.graph.rollin import survey
@@ -114,7 +114,7 @@ class Trainer:
         """Survey an item that passes only once. False if it has no labels and comes before any action is known."""
         return self._survey(item, examples, self.items_seen) is not None
 
-    def epoch(self, algorithm: Algorithm, seed: int, items: Items, cache: LatticeCache) -> Report:
+    def epoch(self, algorithm: Algorithm, seed: int, items: Items, cache: Cache) -> Report:
         """One pass over the items."""
         report = self.train(algorithm, f"{seed} {self.passes}", items, cache)
         self.end_pass(algorithm)
@@ -125,13 +125,13 @@ class Trainer:
         algorithm: Algorithm,
         seed: str,
         items: Items,
-        cache: LatticeCache,
+        cache: Cache,
         then: Callable[[int, Any], None] | None = None,
     ) -> Report:
         """Learn from the items, as all or part of a pass. `then(item, examples)` is called once one is learned from."""
         backbone, random, report, algorithm = self.backbone, Random(seed), Report(), algorithm.phase(self.passes)
         # A lattice of tensors would be stale by the next pass.
-        epoch = Epoch(self.passes, random, self.algorithm_state, LatticeCache() if backbone.learns_features else cache)
+        epoch = Epoch(self.passes, random, self.algorithm_state, Cache() if backbone.learns_features else cache)
 
         def graphs() -> Iterator[Graph]:
             for seen, (item, examples) in enumerate(items, self.items_seen):

@@ -7,13 +7,14 @@ from functools import partial
 from random import Random
 
 from l2s._util.validation import require_integer, require_number
-from l2s.algorithms.base import Algorithm, Epoch
+from l2s.algorithms.base import Epoch
+from l2s.algorithms.families.caching import Caching
 from l2s.graph import Graph, budget
 from l2s.graph.audit import check_merges
 from l2s.graph.policies import REFERENCE, Policy
 from l2s.graph.record import Record
 from l2s.graph.rollin import RollIn
-from l2s.graph.rollouts import roll_out
+from l2s.graph.rollouts import RollOuts
 
 MANY_ACTIONS, SHORTLIST = 64, 6
 """By default, a decision that has an oracle and more actions than the first rolls out only about the second."""
@@ -26,7 +27,7 @@ MOST_IMPORTANCE = 2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Deviations(Algorithm):
+class Deviations(Caching):
     """Roll in; at each step, roll out every action to find its cost; learn from the costs."""
 
     horizon: int | None = None
@@ -42,6 +43,7 @@ class Deviations(Algorithm):
     """Roll out a step with probability exp(-lead / active), where `lead` is how sure the learner is there."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.active is not None:
             require_number("active", self.active, 1e-3, 1e3)
         if self.horizon is not None:
@@ -59,22 +61,25 @@ class Deviations(Algorithm):
         """A policy for each of an item's deviation points."""
 
     def train(self, graph: Graph, epoch: Epoch) -> RollIn:
+        graph = epoch.cache.take(graph, Graph) or graph
         path = RollIn(graph, self.rollin_policy(epoch), with_costs=True)
         steps = path.has_choice if self.active is None else doubtful(path, self.active, epoch.random)
         policies = dict(zip(steps, self.rollout_policies(epoch, len(steps)), strict=True))
         for step in self.skipped(path, policies, epoch):
             del policies[step]
         with graph.program.classifiers.backbone.resting():
-            costs = roll_out(graph, path, policies, self.horizon, partial(self.shortlist, epoch.random))
+            shortlist = partial(self.shortlist, epoch.random) if path.widest > (self.actions or MANY_ACTIONS) else None
+            rollouts = RollOuts(graph, path, policies, self.horizon, shortlist)
             if graph.audited:
                 check_merges(graph, path, policies)
             trusted = self.active is not None and (path.total == 0 or RollIn(graph, REFERENCE).total == 0)
         if trusted:
             # One of the two is perfect on this item. Where both agree and the learner is sure, trust them.
             for step in path.has_choice:
-                if step not in costs and path.nodes[step].lead():
+                if step not in policies and path.nodes[step].lead():
                     path.nodes[step].imitate()
-        path.learn(costs)
+        rollouts.learn()
+        epoch.cache.offer(graph, graph, self.megabytes)
         return path
 
     def shortlist(self, random: Random, node: Record) -> list[int] | None:

@@ -14,7 +14,6 @@ from l2s._util.memory cimport resized
 from l2s.learners.linear import serialize
 
 cdef float DROPOUT_SLACK = 6  # how much of its lead a decision may lose to dropout
-cdef float FAINT = 0.01  # of a decision's weight: a gradient over paths that is smaller is not worth a place
 cdef float FIRST_LAYER = 4  # of a weighted regret: see `update`
 
 
@@ -23,7 +22,7 @@ cdef class LinearScorer(Scorer):
     """Scores with the average of some weights."""
 
     def __cinit__(self, Weights weights not None):
-        self.scoring = AveragedScoring(weights)
+        self.scoring, self.adds_history = AveragedScoring(weights), True
 
     def state(self, resumable):
         return {"weights": serialize.state_of(self.scoring.weights.copy(False)), "unit": ([], 0)}
@@ -57,10 +56,11 @@ cdef class LinearLearner(Learner):
         self.damping, self.admission, self.adds_candidates = settings.damping, settings.admission, adds_candidates
         self.loss = l2s_regression if settings.loss == "regression" else l2s_duel
         self.weights, self.scoring, self.average = weights, Scoring(weights), LinearScorer(weights)
+        self.pushed = Gradient(weights)
         gaps, self.lessons = unit
         if type(gaps) is float:  # formats 1 and 2 hold the gaps' sum
             gaps = [(gaps / max(1, self.lessons), self.lessons)]
-        self.gap = Unit(gaps)
+        self.gap, self.adds_history = Unit(gaps), True
         self.training_scoring = self.scoring
         if settings.dropout:
             self.training_scoring = ThinnedScoring(weights)
@@ -69,7 +69,6 @@ cdef class LinearLearner(Learner):
     def __dealloc__(self):
         PyMem_Free(self.buffer)
         PyMem_Free(self.by_action)
-        PyMem_Free(self.pooled)
 
     def averaged(self):
         return self.average
@@ -142,46 +141,55 @@ cdef class LinearLearner(Learner):
                 self.training_scoring.score(decision, scores)
         return 0
 
+    cdef double per_cost(self, double gap) noexcept:
+        self.gap.add(gap, 1)
+        return self.gap.inverse
+
     cdef int training_scores(self, Query decision, float* scores) except -1:
         return self.thinned_scores(decision, scores)
 
     cdef int thinned_scores(self, Query decision, float* scores) except -1 nogil:
-        if self.training_scoring is not self.scoring:
-            (<ThinnedScoring>self.training_scoring).seed = to_key(fold(BIAS, <uint64_t>self.weights.ticks))
+        self.draw_mask(self.weights.ticks)
         return self.training_scoring.score(decision, scores)
+
+    cdef void draw_mask(self, double ticks) noexcept nogil:
+        """Choose the features that dropout leaves out of the update that follows so many ticks."""
+        if self.training_scoring is not self.scoring:
+            (<ThinnedScoring>self.training_scoring).seed = to_key(fold(BIAS, <uint64_t>ticks))
 
     cdef int begin(self) except -1:
         self.lessons += 1
         self.weights.tick()
-        self.pending = None
+        self.pushed.clear()  # of an update that an exception cut short
         return 0
 
     cdef int push(self, Query decision, const float* gradient) except -1:
-        # Decisions that share an example share one step of it, so that what they agree on cancels.
+        """For `predict`, a decision without a context stands for its example alone, and one without an example for
+        its context alone: the history keys, then the bias.
+        """
         self.make_room(decision)
-        if decision.options is None:
+        if self.adds_candidates and decision.options is None:
             return self.step(decision, gradient)
-        if self.pending is None or self.pending.digest != decision.example.digest:
-            self.commit()
-            self.pending, self.faint = decision.example, FAINT * min(1, decision.weight)
-            memset(self.pooled, 0, self.lanes * sizeof(float))
-        cdef Py_ssize_t i
-        for i in range(decision.size):
-            self.pooled[decision.options.indices[i]] += gradient[i]
-        if decision.n_context > 1:
-            self.spread(decision, gradient)
-            drop_faint(self.by_action, self.lanes, self.faint)
-            self.weights.step(
-                l2s_features(decision.context, NULL, decision.n_context - 1), self.by_action, self.rate, self.damping
-            )
-        return 0
+        return self.pushed.add(decision, gradient)
 
     cdef int commit(self) except -1:
-        cdef uint64_t bias = to_key(BIAS)
-        cdef Example example = self.pending
-        self.pending = None
-        if example is not None and drop_faint(self.pooled, self.lanes, self.faint):
-            self.step_example(example, &bias, 1, self.pooled)
+        cdef Gradient pushed = self.pushed
+        cdef Example example
+        cdef l2s_features features
+        cdef Py_ssize_t pool
+        pushed.drop_faint()
+        # The means move first: equal values must still be equal once they are centred, or they would not cancel.
+        for pool in range(pushed.n_pools):
+            if pushed.has_example(pool):
+                self.observe(<Example>pushed.pools[pool].example)
+        self.draw_mask(self.weights.ticks - 1)
+        for pool in range(pushed.n_pools):
+            if pushed.has_example(pool):
+                example = <Example>pushed.pools[pool].example
+                features = self.training_scoring.gather(example, example.n_bags, NULL, 0)[0]
+                pushed.add_features(pool, self.admitted(features) if self.admission < 1 else features)
+        pushed.descend(self.rate, self.damping)
+        pushed.clear()
         return 0
 
     cdef int make_room(self, Query decision) except -1 nogil:
@@ -192,8 +200,6 @@ cdef class LinearLearner(Learner):
     cdef int fit_buffers(self, Query decision) except -1 with gil:
         if self.lanes != self.weights.lanes:
             self.by_action = <float*>resized(self.by_action, self.weights.lanes * sizeof(float))
-            self.pooled = <float*>resized(self.pooled, self.weights.lanes * sizeof(float))
-            memset(self.pooled + self.lanes, 0, (self.weights.lanes - self.lanes) * sizeof(float))
             self.lanes = self.weights.lanes
         if decision.size > self.room:
             self.buffer, self.room = <float*>resized(self.buffer, 4 * decision.size * sizeof(float)), decision.size
@@ -245,12 +251,15 @@ cdef class LinearLearner(Learner):
         return self.weights.step(self.scoring.gather(part, part.n_bags, NULL, 0)[0], self.by_action, rate, self.damping)
 
     cdef int step_example(self, Example example, const uint64_t* more, int n_more, const float* slope) except -1 nogil:
-        self.weights.width = self.weights.width or example.width
-        self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
+        self.observe(example)
         cdef l2s_features features = self.training_scoring.gather(example, example.n_bags, more, n_more)[0]
         if self.admission < 1:
             features = self.admitted(features)
         return self.weights.step(features, slope, self.rate, self.damping)
+
+    cdef int observe(self, Example example) except -1 nogil:
+        self.weights.width = self.weights.width or example.width
+        return self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
 
     cdef l2s_features admitted(self, l2s_features features) noexcept nogil:
         """The gathered features, less those that have no row and do not win one now."""
@@ -263,13 +272,3 @@ cdef class LinearLearner(Learner):
             kept += l2s_table_find(&self.weights.table, key).key != 0 or uniform(self.lessons, key) < self.admission
         features.size = kept
         return features
-
-
-cdef bint drop_faint(float* gradient, Py_ssize_t size, float faint) noexcept:
-    """Zero the faint entries. True if any other is left."""
-    cdef bint left = False
-    cdef Py_ssize_t i
-    for i in range(size):
-        gradient[i] = gradient[i] if fabs(gradient[i]) > faint else 0
-        left |= gradient[i] != 0
-    return left

@@ -52,17 +52,26 @@ cdef class Scoring:
             for i in range(decision.size):
                 scores[i] = self.example_sums(<Example>candidate(decision, i))[0]
             return 0
-        memcpy(self.sums, self.example_sums(decision.example), lanes * sizeof(float))
+        if decision.example is None:
+            memset(self.sums, 0, lanes * sizeof(float))
+        else:
+            memcpy(self.sums, self.example_sums(decision.example), lanes * sizeof(float))
         self.weights.add_rows(l2s_features(decision.context, NULL, decision.n_context), self.lag(), self.sums)
         cdef const int* indices = decision.options.indices
-        for i in range(decision.size):
-            scores[i] = self.sums[indices[i]] if indices[i] < lanes else 0
+        if decision.size <= lanes and indices[decision.size - 1] == decision.size - 1:
+            memcpy(scores, self.sums, decision.size * sizeof(float))
+        else:
+            for i in range(decision.size):
+                scores[i] = self.sums[indices[i]] if indices[i] < lanes else 0
         return 0
 
     cdef void expect(self, Example near, Example far) noexcept:
         cdef Py_ssize_t b
         for b in range(far.n_bags):
-            prefetch(far.bags[b].keys)
+            prefetch(far.bags[b])
+        l2s_table_expect(&self.weights.table, near.keys, near.size)
+        for b in range(near.n_bags):
+            prefetch(near.bags[b].keys)
 
     cdef list contributions(self, Query decision, Py_ssize_t option):
         cdef bint chooses = decision.options is None

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from l2s._util.csrc cimport l2s_features, l2s_kernels, l2s_table
+from l2s._util.csrc cimport l2s_features, l2s_kernels, l2s_move, l2s_table
 from l2s.learners.linear.centre cimport Centre
 
 
@@ -22,5 +22,6 @@ cdef class Weights:
     cdef float lag(self) noexcept nogil
     cdef void add_rows(self, l2s_features features, float lag, float* scores) noexcept nogil
     cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1 nogil
+    cdef int step_each(self, const l2s_move* moves, size_t size, float damping) except -1 nogil
     cdef int nudge(self, l2s_features features, Py_ssize_t action, float amount) except -1
     cdef int cover(self, Py_ssize_t actions) except -1 nogil

@@ -78,6 +78,13 @@ cdef class Weights:
         cdef float fresh = FRESH if self.is_online else 0
         return succeed(kernels.step(&self.table, features, gradient, mask, rate, damping, clock(self.ticks - 1), fresh))
 
+    cdef int step_each(self, const l2s_move* moves, size_t size, float damping) except -1 nogil:
+        """One step for each of some features, against its own gradient, as part of the latest tick."""
+        self.version += 1
+        succeed(l2s_table_add_state(&self.table))
+        cdef float fresh = FRESH if self.is_online else 0
+        return succeed(kernels.step_each(&self.table, moves, size, damping, clock(self.ticks - 1), fresh))
+
     cdef int nudge(self, l2s_features features, Py_ssize_t action, float amount) except -1:
         """Add to an action's score, in the average too, through the least familiar of the features whose value is 1.
 

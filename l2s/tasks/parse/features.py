@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from l2s.features import Example, Templates, Tokens
-from l2s.tasks.parse.transitions import NOWHERE, State
+from l2s.tasks.parse.transitions import Arc, State, Tree
 
 TERMS = {"w": "lower", "t": "column1", "x": "column2", "e": "suffix2", "f": "suffix3", "c": "case"}
 
@@ -61,46 +61,41 @@ LABELS = templates(
 
 
 def move_features(state: State, tokens: Tokens) -> Example:
-    stack, b = state.stack, state.next
-    depth = len(stack)
-    s0 = stack[-1] if depth > 0 else NOWHERE
-    s1 = stack[-2] if depth > 1 else NOWHERE
-    s2 = stack[-3] if depth > 2 else NOWHERE
-    s0l, s0l2, s0ll, s0l2l, s0ls = state.lefts[s0]
-    s0r, _, s0rl, _, s0rs = state.rights[s0]
-    s1l, _, s1ll, _, s1ls = state.lefts[s1]
-    s1r, _, s1rl, _, s1rs = state.rights[s1]
-    bl, _, bll, _, bls = state.lefts[b]
+    s0, s1, b, bl = state.stack, state.stack.below, state.next, state.next_left
     return tokens.at(
-        s0, s1, s2, b, s0l, s0l2, s0r, s1l, s1r, bl,
-        s0ll, s0l2l, s0rl, s1ll, s1rl, bll, s0ls, s0rs, s1ls, s1rs, bls,
-        distance(s0, b), distance(s1, s0), min(depth, 4),
+        s0.word, s1.word, s1.below.word, b,
+        s0.left.word, s0.left.inner, s0.right.word, s1.left.word, s1.right.word, bl.word,
+        s0.left.number, s0.left.inner_number, s0.right.number, s1.left.number, s1.right.number, bl.number,
+        s0.left.bits, s0.right.bits, s1.left.bits, s1.right.bits, bl.bits,
+        distance(s0.word, b), distance(s1.word, s0.word), min(s0.depth, 4),
     )  # fmt: skip
 
 
 def label_features(state: State, tokens: Tokens, head: int) -> Example:
-    word = state.stack[-1]
-    dl, dl2, _, _, dls = state.lefts[word]
-    dr, _, _, _, drs = state.rights[word]
-    hl, _, _, _, hls = state.lefts[head]
-    gap = distance(word, head) if word < head else -distance(head, word)
-    return tokens.at(head, word, state.next, dl, dl2, dr, hl, word < head, gap, dls, drs, hls, state.rights[head][4])
+    top, hl, hr = state.stack, state.outermost(head, True), state.outermost(head, False)
+    return arc_features(tokens, head, top.word, state.next, top.left, top.right, hl, hr)
 
 
-def host_features(state: State, tokens: Tokens, word: int, host: int) -> list[Any]:
+def host_features(tree: Tree, tokens: Tokens, word: int, host: int) -> list[Any]:
     """A word of the finished tree under its own head, or under a sibling."""
-    head = state.heads[word]
-    kind = f"{state.labels[word]} {'stays' if host == head else state.labels[host]}"
+    head, label = tree.arcs[word].head, tree.arcs[word].label
+    kind = f"{label} {'stays' if host == head else tree.arcs[host].label}"
     order = f"{kind} {word < head} {word < host} {head < host}"
-    gap = distance(word, host) if word < host else -distance(host, word)
-    dl, dl2, _, _, dls = state.lefts[word]
-    dr, _, _, _, drs = state.rights[word]
-    hl, _, _, _, hls = state.lefts[host]
-    arc = tokens.at(host, word, head, dl, dl2, dr, hl, word < host, gap, dls, drs, hls, state.rights[host][4])
-    taken = state.labels[word] in [state.labels[each] for each in state.dependents[host] if each != word]
-    return [arc, kind, order, f"{order} {gap}", f"{kind} {taken}", f"{host == head} {word < head} {word < host}"]
+    dl, dr = tree.outermost(word, True), tree.outermost(word, False)
+    arc = arc_features(tokens, host, word, head, dl, dr, tree.outermost(host, True), tree.outermost(host, False))
+    taken = label in [each.label for each in tree.dependents.get(host, ()) if each.word != word]
+    sides = f"{host == head} {word < head} {word < host}"
+    return [arc, kind, order, f"{order} {gap(word, host)}", f"{kind} {taken}", sides]
+
+
+def arc_features(tokens: Tokens, h: int, d: int, b: int, dl: Arc, dr: Arc, hl: Arc, hr: Arc) -> Example:
+    return tokens.at(h, d, b, dl.word, dl.inner, dr.word, hl.word, d < h, gap(d, h), dl.bits, dr.bits, hl.bits, hr.bits)
+
+
+def gap(word: int, head: int) -> int:
+    return distance(word, head) if word < head else -distance(head, word)
 
 
 def distance(left: int, right: int) -> int:
-    gap = right - left
-    return 0 if left < 0 else gap if gap < 5 else 5 if gap < 8 else 6 if gap < 13 else 7
+    steps = right - left
+    return 0 if left < 0 else steps if steps < 5 else 5 if steps < 8 else 6 if steps < 13 else 7

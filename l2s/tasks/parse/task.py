@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from l2s.algorithms import MaxViolation
+from l2s.algorithms import BeamSoftmax
 from l2s.data import paired
 from l2s.errors import L2SError, located
 from l2s.features import Tokens, like
@@ -17,7 +17,7 @@ from l2s.task import Description, Setup, task
 from l2s.tasks.parse.features import LABELS, MOVES, host_features, label_features, move_features
 from l2s.tasks.parse.labels import has_sound_labels, with_trees
 from l2s.tasks.parse.tags import has_sound_tags, learn_tags, reads_tags, submodels, tagged, update_tags
-from l2s.tasks.parse.transitions import SHIFT, Gold, State
+from l2s.tasks.parse.transitions import SHIFT, Gold, State, Tree
 
 
 class Sentence(NamedTuple):
@@ -40,7 +40,7 @@ def learn_labels(X: Sequence[Any], y: Sequence[Any] | None) -> Setup:
 
     labels = with_trees({"root": (), "other": (), "hosts": {}, "numbers": {}}, gold_trees())
     tags, data = learn_tags(X, y)
-    return Setup(labels | tags, *data)
+    return Setup(labels | tags | {"greedy labels": True}, *data)
 
 
 def update_labels(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> Setup:
@@ -81,18 +81,24 @@ def is_sound(setup: Any) -> bool:
         "epochs": 8,
         "learner": Linear(dropout=0.2, admission=0.25),
         "beam": {
-            "algorithm": MaxViolation(margin=12, cutoff=6),
-            "epochs": 9,
-            "learner": Linear(dropout=0.2, admission=0.5),
+            "algorithm": BeamSoftmax(),
+            "epochs": 8,
+            "learner": Linear(rate=0.8, dropout=0.2, admission=0.5),
         },
     },
 )
 @Description("tree", submodels=submodels, reads_tags=reads_tags, is_sound=is_sound)
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""
-    (for_moves, for_labels, tags, gold), setup = sentence, search.setup
+    for_moves, for_labels, tags, gold = sentence
+    return build_tree(search, for_moves, for_labels, tags, gold)
+
+
+def build_tree(search: Search, for_moves: Tokens, for_labels: Tokens, tags: list[Any], gold: Gold | None) -> list[Any]:
+    """A round is one move with its label or, once the tree is complete, one word's turn to be lowered."""
+    setup, predict = search.setup, search.predict
     at_root, elsewhere, numbers = setup["root"], setup["other"], setup["numbers"]
-    state, head, predict = State(len(tags)), 0, search.predict
+    greedy = setup.get("greedy labels", False)  # so that a beam holds different trees; not in models of formats 1 and 2
 
     def for_move() -> Any:
         return move_features(state, for_moves)
@@ -101,34 +107,40 @@ def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
         return label_features(state, for_labels, head)
 
     def costs() -> Any:
-        return gold and {move: state.cost(move, gold) for move in moves}
+        return None if gold is None else {move: state.cost(move) for move in moves}
 
-    while moves := state.moves():
-        move = moves[0] if len(moves) == 1 else predict(for_move, None, moves, costs=costs)
-        if move == SHIFT:
-            state.shift()
-            continue
-        word, head = state.stack[-1], state.head_after(move)
-        wanted = gold.labels[word] if gold and gold.heads[word] == head else None
-        label = predict(for_label, wanted, at_root if head == state.root else elsewhere, learner="label")
-        if gold and label != wanted:
-            search.loss(1)
-        state.attach(head, label, numbers[label])
-    lower(search, state, for_labels, gold)
-    heads = [0 if head == state.root else head + 1 for head in state.heads]
-    return [(heads[i], state.labels[i], *tags[i]) for i in range(len(tags))]
+    for state in search.loop(State(len(tags), gold)):
+        if moves := state.moves():
+            move = moves[0] if len(moves) == 1 else predict(for_move, None, moves, costs=costs)
+            if move == SHIFT:
+                state.shift()
+                continue
+            word, head = state.stack.word, state.head_after(move)
+            wanted = gold.labels[word] if gold is not None and gold.heads[word] == head else None
+            labels = at_root if head == state.root else elsewhere
+            label = predict(for_label, wanted, labels, learner="label", greedy=greedy)
+            if gold is not None and label != wanted:
+                search.loss(1)
+            state.attach(head, label, numbers[label])
+        elif state.tree is None:
+            state.tree = Tree(state, setup["hosts"])
+        elif state.turn < len(state.tree.movable):
+            lower(search, state, state.tree, for_labels)
+        else:
+            break
+    return state.output(tags)
 
 
-def lower(search: Search, state: State, tokens: Tokens, gold: Gold | None) -> None:
-    """Let words of the finished tree move down to a sibling, which is how arcs come to cross."""
-    heads, labels, hosts = state.heads, state.labels, search.setup["hosts"]
-    for word in [word for word in range(len(heads)) if labels[word] in hosts]:
-        head = heads[word]
-        siblings = [each for each in state.dependents[head] if heads[each] == head and each != word]
-        options = [head] + [each for each in siblings if labels[each] in hosts[labels[word]]]
-        if len(options) > 1:
-            wanted = gold.true_heads[word] if gold else None
-            oracle = options.index(wanted) if wanted in options else None
-            candidates = [partial(host_features, state, tokens, word, each) for each in options]
-            heads[word] = options[search.choose(candidates, oracle, learner="host")]
-            search.loss(oracle is not None and heads[word] != wanted)
+def lower(search: Search, state: State, tree: Tree, tokens: Tokens) -> None:
+    """Let the next word of the finished tree move down to a sibling, which is how arcs come to cross."""
+    word, siblings = tree.movable[state.turn]
+    options = state.hosts(word, siblings)
+    if len(options) > 1:
+        wanted = None if state.gold is None else state.gold.true_heads[word]
+        oracle = options.index(wanted) if wanted in options else None
+        candidates = [partial(host_features, tree, tokens, word, each) for each in options]
+        choice = search.choose(candidates, oracle, learner="host")
+        if choice:
+            state.lower(word, options[choice])
+        search.loss(oracle is not None and choice != oracle)
+    state.turn += 1

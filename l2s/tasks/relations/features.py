@@ -4,7 +4,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from unicodedata import normalize
 
 from l2s.features import Example, vectors_of
@@ -29,22 +29,38 @@ class Text:
         self._pairs: dict[tuple[int, int], Example] = {}
         # What each word adds between two mentions is the same for every pair.
         self._between = {word: f"between={word[:5]}" for word in self._masked}
+        self._marks = {word: "w" if word[:1].isalnum() else word[:1] for word in self._between}
+        self._sides: dict[Mention, tuple[list[str], ...]] = {}
         meanings = [[] if vectors is None else [vectors[start:end].mean(axis=0)] for start, end in mentions]
         self.mentions = [Example(self._mention(*span) + more) for span, more in zip(self._spans, meanings, strict=True)]
 
     def between(self, first: int, second: int) -> str:
         """The few words between two mentions, or else only that they are far apart."""
-        words = self._gap(first, second)
+        (_, start), (end, _) = self._in_order(first, second)
+        words = list(islice(filter(None, map(self._masked.__getitem__, range(start, end))), 4))
         return " ".join(words) if len(words) <= 3 else "far"
 
     def pair(self, first: int, second: int) -> Example:
-        if (first, second) not in self._pairs:
-            self._pairs[first, second] = Example(self._pair(first, second))
-        return self._pairs[first, second]
+        if (example := self._pairs.get((first, second))) is None:
+            example = self._pairs[first, second] = Example(self._pair(first, second))
+        return example
 
-    def _gap(self, first: int, second: int) -> list[str]:
-        (_, start), (end, _) = sorted([self._spans[first], self._spans[second]])
-        return [word for word in self._masked[start:end] if word]
+    def _in_order(self, first: int, second: int) -> tuple[Mention, Mention]:
+        one, other = self._spans[first], self._spans[second]
+        return (one, other) if one <= other else (other, one)
+
+    def _side(self, span: Mention) -> tuple[list[str], ...]:
+        """What a mention adds to any pair: the words before it, after it, and in it as the first and the second."""
+        if (side := self._sides.get(span)) is None:
+            start, end = span
+            words, shape = self._lower[start:end], " ".join(self._shapes[start:end])
+            side = self._sides[span] = (
+                [f"before={word[:5]}" for word in self._masked[start - _MARGIN : start]],
+                [f"after={word[:5]}" for word in self._masked[end : end + _MARGIN]],
+                [f"first={word}" for word in words] + [f"first shape={shape}"],
+                [f"second={word}" for word in words] + [f"second shape={shape}"],
+            )
+        return side
 
     def _mention(self, start: int, end: int) -> list[str]:
         lower, shapes, masked = self._lower, self._shapes, self._masked
@@ -67,24 +83,25 @@ class Text:
         return list(dict.fromkeys(features))
 
     def _pair(self, first: int, second: int) -> list[str]:
-        lower, masked, gap = self._lower, self._masked, self._gap(first, second)
-        (start, middle), (resume, end) = sorted([self._spans[first], self._spans[second]])
+        earlier, later = self._in_order(first, second)
+        (start, middle), (resume, end) = earlier, later
+        (before, _, as_first, _), (_, after, _, as_second) = self._side(earlier), self._side(later)
+        lower, gap = self._lower, [word for word in self._masked[middle:resume] if word]
         distance, skipped = len(gap).bit_length(), min(gap.count("@"), 4)
-        outline = "".join([mark for mark, _ in groupby(["w" if word[0].isalnum() else word[0] for word in gap])])
+        outline = "".join([mark for mark, _ in groupby(map(self._marks.__getitem__, gap))])
         features = [f"distance={distance}", f"skipped={skipped}", f"both={distance} {skipped}", f"outline={outline}"]
-        features += [f"gap={' '.join(gap)}", f"opens={gap[:1]}", f"closes={gap[-1:]}", f"ends={gap[:1]} {gap[-1:]}"]
+        opens, closes = (f"[{gap[0]!r}]", f"[{gap[-1]!r}]") if gap else ("[]", "[]")
+        features += [f"gap={' '.join(gap)}", f"opens={opens}", f"closes={closes}", f"ends={opens} {closes}"]
         features += [f"opens two={gap[:2]}", f"closes two={gap[-2:]}"]
         features += [f"outline opens={outline[:3]}", f"outline closes={outline[-3:]}"]
         features += map(self._between.__getitem__, gap)
-        features += [f"bigram={left} {right}" for left, right in pairwise(gap) if len(gap) <= 8]
+        if len(gap) <= 8:
+            features += [f"bigram={left} {right}" for left, right in pairwise(gap)]
         features += [f"late={word[:5]}" for word in gap[-4:]] + [f"early={word[:5]}" for word in gap[:4]]
-        features += [f"before={word[:5]}" for word in masked[start - _MARGIN : start]]
-        features += [f"after={word[:5]}" for word in masked[end : end + _MARGIN]]
+        features += before + after
         features += [f"left={lower[start - 1]}", f"right={lower[end]}"]
         features += [f"left outline={lower[start - 1]} {outline}", f"right outline={lower[end]} {outline}"]
-        for name, (begin, stop) in (("first", (start, middle)), ("second", (resume, end))):
-            features += [f"{name}={word}" for word in lower[begin:stop]]
-            features += [f"{name} shape={' '.join(self._shapes[begin:stop])}"]
+        features += as_first + as_second
         features += [f"names={lower[middle - 1]} {lower[end - 1]}", f"same={lower[middle - 1] == lower[end - 1]}"]
         features += [f"mentions={min(len(self._spans), 6)}"]
         return list(dict.fromkeys(features))

@@ -5,7 +5,7 @@ An item is `(words, mentions)`, with each mention as `(start, end)`. Its labels 
 type for each mention, and `(head, tail, type)` for each relation, where head and tail count mentions from 0.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from l2s.data import paired
@@ -15,8 +15,8 @@ from l2s.metrics import Tally
 from l2s.search import Search
 from l2s.task import Description, task
 from l2s.tasks.relations.features import Mention, Text
+from l2s.tasks.relations.state import Relation, State
 
-Relation = tuple[int, int, str]
 Labels = tuple[Sequence[str], Sequence[Relation]]
 Link = tuple[str, bool]  # a relation's type, and whether its head is the earlier of the pair
 
@@ -98,56 +98,89 @@ def relation_scores(gold: Sequence[Labels], predicted: Sequence[Labels]) -> dict
     update=update_constraints,
     history=0,
     metrics=relation_scores,
-    defaults={"algorithm": "dagger", "epochs": 15, "learner": Linear(rate=0.5, margin=5, dropout=0.3)},
+    defaults={
+        "algorithm": "dagger",
+        "epochs": 15,
+        "learner": Linear(rate=0.5, margin=5, dropout=0.3),
+        "beam": {"algorithm": "dagger"},  # a global trainer types the mentions worse, and links them no better
+    },
 )
 @Description("relations", is_sound=is_sound)
 def relations(search: Search, item: Item) -> tuple[list[str], list[Relation]]:
     """Type each mention from left to right, then link each pair as its types allow, the nearest pairs first."""
-    text = item.text
-    types: list[str] = []
-    for i, gold in enumerate(item.types):
-        previous = [f"previous={types[-1]}", f"previous={types[-1]} {text.between(i - 1, i)}"] if i else []
-        types.append(search.predict([text.mentions[i], *previous], gold, learner="type"))
-        search.loss(types[i] != gold)
+    return _extract(search, item.text, item.types, item.links)
 
-    found: list[Relation] = []
-    reach = search.setup.get("reach", LEAST_REACH)
-    search.loss(sum([len(set(golds)) for (first, second), golds in item.links.items() if second - first > reach]))
-    for first, second in _pairs(len(types), reach):
-        link, golds = UNRELATED, item.links.get((first, second), [])
-        if allowed := search.setup.get((types[first], types[second])):
+
+def _extract(
+    search: Search, text: Text, gold_types: Sequence[str | None], links: dict[tuple[int, int], list[Link]]
+) -> tuple[list[str], list[Relation]]:
+    """A round is one mention's type, or one pair's link."""
+    setup = search.setup
+    reach = setup.get("reach", LEAST_REACH)
+
+    def for_type() -> list[Any]:
+        i = state.n_typed
+        if i == 0:
+            return [text.mentions[i]]
+        previous = f"previous={state.typed[0]}"
+        return [text.mentions[i], previous, f"{previous} {text.between(i - 1, i)}"]
+
+    def for_link() -> list[Any]:
+        return [text.pair(first, second), *_context(state, types)]
+
+    for state in search.loop(State()):
+        if state.n_typed < len(gold_types):
+            gold = gold_types[state.n_typed]
+            kind = search.predict(for_type, gold, learner="type")
+            state.add_type(kind)
+            search.loss(kind != gold)
+            continue
+        if state.types is None:
+            state.finish_types()
+            search.loss(sum([len(set(golds)) for (start, end), golds in links.items() if end - start > reach]))
+            continue
+        types, first, second = state.types, state.first, state.second
+        if second >= len(types) or second - first > reach:
+            break
+        link, golds = UNRELATED, links.get((first, second), ())
+        if allowed := setup.get((types[first], types[second])):
             # After a wrong type the gold link may be out of reach, and then the best is to add none.
-            best = [each for each in golds if each in allowed] or [UNRELATED]
-            features = [text.pair(first, second), *_context(first, second, types, found)]
-            oracle = None if item.types[first] is None else best
-            link = search.predict(features, oracle, allowed, learner="link")
-        if link != UNRELATED:
+            oracle = None if gold_types[first] is None else [each for each in golds if each in allowed] or [UNRELATED]
+            link = search.predict(for_link, oracle, allowed, learner="link")
+        if link == UNRELATED:
+            search.loss(len(set(golds)) if golds else 0)
+        else:
             kind, forward = link
-            found.append((first, second, kind) if forward else (second, first, kind))
-        search.loss(len(set(golds) ^ ({link} - {UNRELATED})))
-    return types, sorted(found)
+            state.add_relation(first if forward else second, second if forward else first, kind)
+            search.loss(len(set(golds) ^ {link}))
+        state.next_pair()
+    return types.copy(), state.relations()
 
 
-def _pairs(count: int, reach: int) -> Iterator[tuple[int, int]]:
-    return (
-        (first, first + distance) for distance in range(1, min(count, reach + 1)) for first in range(count - distance)
-    )
-
-
-def _context(first: int, second: int, types: list[str], found: list[Relation]) -> list[str]:
+def _context(state: State, types: list[str]) -> list[str]:
     """Features of the decisions so far: the types in and around a pair, and the relations that touch it."""
+    first, second, counts = state.first, state.second, state.counts
     pair, inner = f"{types[first]} {types[second]}", types[first + 1 : second]
     features = [f"types={pair}", f"inner={pair} {inner if len(inner) < 3 else 'many'}"]
     features += [f"skips={pair} {kind}" for kind in sorted(set(inner))]
-    features += [f"outer left={pair} {types[:first][-1:]}", f"outer right={pair} {types[second + 1 :][:1]}"]
-    features += [f"rivals={pair} {min(types.count(types[first]), 3)} {min(types.count(types[second]), 3)}"]
-    ties: list[list[tuple[int, str]]] = []  # for each of the two, its partners and its role towards them
-    for place, mention in enumerate((first, second)):
-        ties.append([(tail, f"{kind}>") for head, tail, kind in found if head == mention])
-        ties[place] += [(head, f"{kind}<") for head, tail, kind in found if tail == mention]
-        features += [f"role={pair} {place} {role}" for _, role in ties[place]]
-    features += [f"chain={one} {other}" for via, one in ties[0] for partner, other in ties[1] if via == partner]
-    return [*features, f"found={min(len(found), 2)}"]
+    left, right = repr(types[first - 1]) if first else "", repr(types[second + 1]) if second + 1 < len(types) else ""
+    features += [f"outer left={pair} [{left}]", f"outer right={pair} [{right}]"]
+    features.append(f"rivals={pair} {min(counts[types[first]], 3)} {min(counts[types[second]], 3)}")
+    ones, others = _roles(state, first), _roles(state, second)
+    features += [f"role={pair} 0 {role}" for role in ones.values()]
+    features += [f"role={pair} 1 {role}" for role in others.values()]
+    features += [f"chain={role} {others[via]}" for via, role in ones.items() if via in others]
+    features.append(f"found={min(state.n_found, 2)}")
+    return features
+
+
+def _roles(state: State, mention: int) -> dict[int, str]:
+    """A mention's role towards each of its partners."""
+    as_head, as_tail = state.ties(mention)
+    roles = {tail: f"{kind}>" for tail, kind in as_head}
+    for head, kind in as_tail:
+        roles[head] = f"{kind}<"
+    return roles
 
 
 def _fault(count: int, types: Sequence[str], related: Sequence[Relation]) -> str | None:

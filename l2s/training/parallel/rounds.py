@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from l2s.algorithms.base import Algorithm, State
 from l2s.data.streams import Numbered, length, window
-from l2s.graph.lattice_cache import LatticeCache
+from l2s.graph.cache import Cache
 from l2s.learners.interface import Learner
 from l2s.learners.linear.mixing import Changes, mixed, renumbered
 from l2s.training.feeds import Feed
@@ -53,7 +53,7 @@ class Replica:
     seed: int
     # By the number of a lasting shard. Neither changes any result.
     prepared: dict[int, list[tuple[int, Any]]] = field(default_factory=dict)
-    caches: dict[int, tuple[str, LatticeCache]] = field(default_factory=dict)
+    caches: dict[int, tuple[str, Cache]] = field(default_factory=dict)
 
     def absorb(self, gain: Round) -> None:
         for number, (name, actions) in enumerate(gain.outline):
@@ -80,8 +80,8 @@ class Replica:
         seed = f"{self.seed} {trainer.passes} {shard.number}"
         # A lattice holds the actions' indices, so it is good only while those stand.
         before = repr(_outline(trainer))
-        made_for, cache = self.caches.pop(shard.number, ("", LatticeCache()))
-        cache = cache if made_for == before else LatticeCache(is_open=shard.lasting)
+        made_for, cache = self.caches.pop(shard.number, ("", Cache()))
+        cache = cache if made_for == before else Cache(is_open=shard.lasting)
         report = trainer.train(self.algorithm, seed, Random(f"{seed} order").sample(items, len(items)), cache)
         if shard.lasting and repr(_outline(trainer)) == before:
             self.caches[shard.number] = before, cache
@@ -110,7 +110,7 @@ class Mixed(Feed):
             fingerprint += sum(fingerprints)
         return fingerprint
 
-    def epoch(self, trainer: Trainer, title: str) -> Report:
+    def epoch(self, trainer: Trainer, title: str, is_last: bool) -> Report:
         shared, total = self._share(trainer), Report()
         before = shared.traffic
         if not trainer.passes:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from l2s.data.streams import Numbered, length, window
 from l2s.graph import Graph
-from l2s.graph.lattice_cache import LatticeCache
+from l2s.graph.cache import Cache
 from l2s.graph.policies import NoActions
 from l2s.graph.rollin import survey
 from l2s.training.feeds import Feed
@@ -52,8 +52,8 @@ class Sharded(Feed):
         with (dealt := Mixed(*self._arguments, self.n_jobs, workers)).opened():
             return dealt.survey(blank.trainer)
 
-    def epoch(self, trainer: Trainer, title: str) -> Report:
-        return self._feed.epoch(trainer, title)
+    def epoch(self, trainer: Trainer, title: str, is_last: bool) -> Report:
+        return self._feed.epoch(trainer, title, is_last)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -90,7 +90,7 @@ def _trial(blank: Replica, sample: list[Numbered]) -> Trial:
     report = Report()
     for item in items:
         with suppress(NoActions):  # of a learner that only other items teach
-            report = report.plus(trainer.train(blank.algorithm, f"trial {item[0]}", [item], LatticeCache()))
+            report = report.plus(trainer.train(blank.algorithm, f"trial {item[0]}", [item], Cache()))
     is_numeric = any("scales" in each.state(True)["weights"]["rows"] for each in trainer.learners())
     return Trial(fingerprint, report.decisions, report.loss, is_numeric)
 

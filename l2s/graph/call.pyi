@@ -1,0 +1,6 @@
+from typing import final
+
+from l2s.learners.interface import Query
+
+@final
+class Call(Query): ...

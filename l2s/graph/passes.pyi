@@ -1,0 +1,1 @@
+"""The passes over a lattice's steps."""
