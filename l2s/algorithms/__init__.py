@@ -3,6 +3,7 @@
 from l2s._util.validation import require_choice
 from l2s.algorithms.actor_critic import ActorCritic
 from l2s.algorithms.aggrevate import AggreVaTe
+from l2s.algorithms.auto import Auto
 from l2s.algorithms.bandit import BanditLOLS
 from l2s.algorithms.base import Algorithm
 from l2s.algorithms.beam_softmax import BeamSoftmax
@@ -26,6 +27,7 @@ __all__ = [
     "ActorCritic",
     "AggreVaTe",
     "Algorithm",
+    "Auto",
     "BanditLOLS",
     "BeamSoftmax",
     "DAgger",
@@ -43,7 +45,7 @@ __all__ = [
 ALGORITHMS: dict[str, type[Algorithm]] = {
     kind.__name__.lower(): kind
     for kinds in [
-        (ExactImitation, DAgger, Searn, AggreVaTe, LOLS),
+        (Auto, ExactImitation, DAgger, Searn, AggreVaTe, LOLS),
         (Reinforce, Mixer, ActorCritic),
         (BanditLOLS,),
         (EarlyUpdate, MaxViolation, LaSO, BeamSoftmax),

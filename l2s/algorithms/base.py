@@ -88,6 +88,10 @@ class Algorithm(ABC):
     def end_epoch(self, state: State, snapshot: Callable[[], Classifiers]) -> None:  # noqa: B027
         """Called after each pass. `snapshot()` is a frozen copy of the classifiers, which `state.policies` may keep."""
 
+    def findings(self, state: State) -> str | None:
+        """What training has found out so far and does about it, in a line that `fit` shows whenever it changes."""
+        return None
+
     def merge(self, before: Mapping[str, Any], shards: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
         """The state's data after a round on workers, from what it was before and what each shard made of it."""
         if any(repr(dict(shard)) != repr(dict(before)) for shard in shards):

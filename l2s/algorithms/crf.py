@@ -1,4 +1,4 @@
-"""The conditional random field (Lafferty, McCallum and Pereira, 2001), with a softmax margin (Gimpel and Smith, 2010)."""
+"""The conditional random field (Lafferty and others, 2001), with a softmax margin (Gimpel and Smith, 2010)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -158,4 +158,4 @@ def _cost(program: Program, items: Items) -> tuple[float, float]:
 
 def _points(path: RollIn, policy: Policy) -> dict[int, Policy]:
     steps = path.has_choice
-    return dict.fromkeys(sorted(Random(0).sample(steps, min(len(steps), budget.TRAINING_POINTS))), policy)
+    return dict.fromkeys(sorted(Random(0).sample(steps, min(len(steps), budget.CHECK_POINTS))), policy)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from l2s.graph.policies import REFERENCE, Policy
 from l2s.graph.rollin import RollIn
 
-TRAINING_POINTS = 100
-"""By default, the most such steps of an episode at which training deviates."""
+CHECK_POINTS = 100
+"""The most steps of an episode at which `l2s.check` deviates."""
 
 TRACE_STEPS = 2_000_000
 """The steps that one trace may run. The decisions that are left then have no costs."""

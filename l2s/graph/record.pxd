@@ -20,7 +20,7 @@ cdef class Record:
     cdef float* buffer(self) except NULL
     cdef const float* score(self) except NULL
     cdef int learn(self, const double* costs) except -1
-    cpdef imitate(self)
+    cpdef imitate(self, double cost=*, dict costs=*)
 
     cdef inline void arrive(self, Call call, Py_ssize_t number) noexcept:
         """Stand for another node, with the same history."""

@@ -105,6 +105,10 @@ cdef class Record:
         """The option that takes an action, or -1 if it is not allowed."""
         return self.call.option(action, False)
 
+    def label(self, Py_ssize_t option):
+        """What an option has in common with those of other decisions: its action or, for `choose`, None."""
+        return None if self.call.options is None else self.call.action(option)
+
     def option_scores(self, bint anew=False):
         """Each option's score, as it was last computed unless `anew`. A lone option scores 0."""
         self.scored &= not anew
@@ -168,21 +172,25 @@ cdef class Record:
             part.example, part.context, part.n_context = whole.example, whole.context, whole.n_context
         (<Learner?>classifiers.get(self.learner, whole.options is None).scorer).learn(part, &given[0])
 
-    cpdef imitate(self):
-        """Update the learner to agree with the reference, if that has an opinion."""
+    cpdef imitate(self, double cost=1, dict costs=None):
+        """Update the learner to agree with the reference. A mistake has this `cost`, unless `costs` has the option."""
         cdef Call call = self.call
-        if call.oracle < 0 or not call.digest:
+        if (call.oracle < 0 and costs is None) or not call.digest:
             return
-        cdef double* costs = <double*>resized(NULL, call.size * sizeof(double))
+        cdef double* by_option = <double*>resized(NULL, call.size * sizeof(double))
         cdef Py_ssize_t option
         try:
             for option in range(call.size):
-                costs[option] = option != call.oracle
+                by_option[option] = 0 if option == call.oracle else cost
             for option in call.good or ():
-                costs[option] = 0
-            self.learn(costs)
+                by_option[option] = 0
+            for option in costs or ():
+                if not 0 <= option < call.size:
+                    raise IndexError(option)
+                by_option[option] = costs[option]
+            self.learn(by_option)
         finally:
-            PyMem_Free(costs)
+            PyMem_Free(by_option)
 
     cdef int learn(self, const double* costs) except -1:
         return (<Learner?>self.call.classifier.scorer).learn(self.query(), costs)

@@ -11,7 +11,8 @@ from l2s.graph.call cimport SILENT, Call
 from l2s.graph.records cimport Records
 from l2s.graph.record cimport Record
 from l2s.graph.walker cimport Checkpoint, Walker
-from l2s.graph.policies cimport Policy
+from l2s.graph.policies cimport Policy, reference_option
+from l2s.learners.classifiers cimport Classifier
 from l2s.search.search cimport Search
 
 from l2s.errors import L2SError
@@ -19,6 +20,7 @@ import l2s.graph.policies
 from l2s.graph.policies import NoActions
 
 cdef Py_ssize_t MOST_ROUNDS = 256  # whose states an audit keeps
+cdef float IN_THE_RUNNING = 6  # how far an option may trail the best score and still count in a duel
 
 
 @cython.final
@@ -54,14 +56,6 @@ cdef class RollIn(Walker):
         return [(<Record>node).call.step for node in self.nodes if (<Record>node).call.size > 1]
 
     @property
-    def widest(self):
-        """The most options at one step."""
-        cdef Py_ssize_t most = 0
-        for node in self.nodes:
-            most = max(most, (<Record>node).call.size)
-        return most
-
-    @property
     def losses(self):
         """For each step, the loss that was declared between it and the next."""
         return [self.graph.edge(node, option)[1] for node, option in zip(self.nodes, self.options)]
@@ -74,6 +68,57 @@ cdef class RollIn(Walker):
             for node in self.nodes
             if node.call.size > 1 and node.call.oracle >= 0 and not node.call.likes(argmax(node.score(), node.size))
         ]
+
+    def strays(self):
+        """Whether some option was taken that the reference would not have taken."""
+        cdef Call call
+        for step in range(len(self.nodes)):
+            call = (<Record>self.nodes[step]).call
+            if call.oracle >= 0 and not call.likes(self.options[step]):
+                return True
+        return False
+
+    def silent(self):
+        """The steps that had a choice, and no oracle."""
+        cdef Record node
+        return [node.call.step for node in self.nodes if node.call.size > 1 and node.call.oracle < 0]
+
+    def contests(self):
+        """Where a wrong option is in the running, and the task gave no costs: (step, the best good, the best wrong)."""
+        cdef list contests = []
+        cdef Record node
+        cdef Py_ssize_t option, right, wrong
+        cdef const float* scores
+        for node in self.nodes:
+            if node.call.size < 2 or node.call.oracle < 0 or node.call.is_priced:
+                continue
+            scores, right, wrong = node.score(), reference_option(None, node), -1
+            for option in range(node.call.size):
+                if (wrong < 0 or scores[option] > scores[wrong]) and not node.call.likes(option):
+                    wrong = option
+            if wrong >= 0 and scores[wrong] > scores[right] - IN_THE_RUNNING:
+                contests.append((node.call.step, right, wrong))
+        return contests
+
+    def teach(self, dict lessons not None, usual):
+        """Update the learners on the task's costs, or else on `lessons`: by step, the arguments of `Record.imitate`.
+
+        At any other step a mistake costs `usual(learner)`, or 1 if that is None.
+        """
+        cdef Record node
+        cdef Classifier classifier = None
+        cdef double cost = 1
+        for node in self.nodes:
+            if node.call.step & 255 == 255:
+                PyErr_CheckSignals()
+            if node.call.classifier is not classifier:
+                classifier, cost = node.call.classifier, usual(node.call.classifier.name) or 1
+            if node.call.size > 1 and node.call.is_priced:
+                node.learn(node.call.costs)
+            elif (lesson := lessons.get(node.call.step)) is not None:
+                node.imitate(lesson[0], lesson[1])
+            else:
+                node.imitate(cost)
 
     def imitate(self):
         """Update the learners to agree with the reference, wherever it has an opinion."""
@@ -103,11 +148,13 @@ cdef class RollIn(Walker):
 @cython.internal
 cdef class Replay(Walker):
     cdef Policy policy
+    cdef double total
 
     cdef bint keeps(self, Search search, uint64_t key) noexcept:
         return key != 0
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
+        self.total += self.loss
         return self.policy.act(search, node)
 
 
@@ -116,6 +163,14 @@ def replay(Records graph, Policy policy not None, *, bint reads_loss=True, bint 
     cdef Replay walker = Replay(graph)
     walker.policy, walker.reads_loss, walker.reads_oracle = policy, reads_loss, reads_oracle
     return walker.run()
+
+
+def loss_of(Records graph, Policy policy not None):
+    """The episode's loss under `policy`. Unlike a roll-in, it reads only the features that the policy needs."""
+    cdef Replay walker = Replay(graph)
+    walker.policy = policy
+    walker.run()
+    return walker.total + walker.loss
 
 
 def output_of(Records graph, options):

@@ -217,6 +217,7 @@ cdef class RollOuts(Walker):
                 memcpy(&bits, &rest, sizeof(double))
                 self.values.put(self.trail[i].key, bits)
         self.point, point.costs[point.option] = NULL, total
+        self.graph.program.rollouts += 1
         point.is_whole &= self.swayed < 0 and is_reference(<Policy>point.then)
         point.option += 1
         while point.option < size and isnan(point.costs[point.option]):

@@ -13,7 +13,7 @@ from l2s.errors import ModelFileError
 from l2s.learners import Linear
 from l2s.learners.backbone import Settings
 
-DEFAULTS: dict[str, Any] = {"algorithm": "lols", "epochs": 5, "learner": Linear()}
+DEFAULTS: dict[str, Any] = {"algorithm": "auto", "epochs": 5, "learner": Linear()}
 
 
 def defaults_for(algorithm: Algorithm, of_task: Mapping[str, Any]) -> dict[str, Any]:

@@ -35,6 +35,7 @@ cdef class Program:
     cdef object stop  # None if the task has no such action
     cdef public Unit usual_weight  # of the decisions that `survey` has met; a node's weight is relative to it
     cdef public bint declared_loss  # some run has called `search.loss`
+    cdef public Py_ssize_t rollouts  # how many actions have been rolled out
     cdef object layers  # those that its lattices share; None until one is built
 
     cdef object execute(self, examples, Py_ssize_t item, Guide guide, Reading reading, bint is_first)

@@ -16,6 +16,7 @@ class Guide: ...
 @final
 class Program:
     declared_loss: bool
+    rollouts: int
     setup: Any
     usual_weight: Unit
     def __new__(cls, task: Any, setup: Any, classifiers: Classifiers) -> Program: ...

@@ -39,6 +39,7 @@ class Fitting:
             modelfile.read(self.checkpoint, lambda saved: self._resume(saved, identity, epochs), dict)
             start -= self.history[-1]["seconds"]
             self.feed.progress.announce(f"resuming from {self.checkpoint}, after epoch {len(self.history)}/{epochs}")
+        findings = None
         while (number := len(self.history) + 1) <= epochs:
             title = f"epoch {number}/{epochs}"
             if self.dev is not None and self.best is None and self.history:
@@ -48,7 +49,7 @@ class Fitting:
                 raise TaskError("there is nothing to learn from: every `weight` is 0")
             if not report.decisions or (report.has_choice and not self.trainer.has_learned()):
                 raise nothing_learned(self.feed.algorithm, report)
-            record: Record = {"epoch": number, "loss": report.loss / report.items}
+            record: Record = {"epoch": number, "loss": report.loss / report.items, "rollouts": report.rollouts}
             record |= {"seconds": time.perf_counter() - start, **({"bytes": report.traffic} if report.traffic else {})}
             if self.dev is not None:
                 record["dev"] = self.dev.scores(program := self.trainer.averaged())
@@ -58,6 +59,8 @@ class Fitting:
             if self.checkpoint is not None:
                 modelfile.write(self.checkpoint, self._state(identity), lambda value: None)
             self.feed.progress.summarise(title, record)
+            if (found := self.feed.algorithm.findings(self.trainer.algorithm_state)) != findings:
+                self.feed.progress.announce(f"l2s: {(findings := found)}")
             start = time.perf_counter() - record["seconds"]  # scoring and saving are not training
         return self.best or self.trainer
 

@@ -36,6 +36,7 @@ class Report:
     has_oracle: bool = False  # the reference had an opinion somewhere
     has_choice: bool = False  # some decision had more than one option
     declared_loss: bool = False  # the function has called `search.loss`
+    rollouts: int = 0  # of one action each
     traffic: int = 0  # bytes to and from workers
 
     def plus(self, other: "Report") -> "Report":
@@ -139,6 +140,7 @@ class Trainer:
                     self._audit(algorithm, item, examples)
                 yield Graph(self.program, examples, item, due and not backbone.is_noisy)
 
+        rollouts = self.program.rollouts
         with backbone.training(seed):
             for graph, outcome in _trained(algorithm, graphs(), epoch):
                 report.add(outcome if hasattr(outcome, "has_choice") else graph.rollin())
@@ -147,7 +149,7 @@ class Trainer:
                 if then is not None:
                     then(graph.item, graph.examples)
         self.has_oracle |= report.has_oracle
-        report.declared_loss = self.program.declared_loss
+        report.declared_loss, report.rollouts = self.program.declared_loss, self.program.rollouts - rollouts
         return report
 
     def end_pass(self, algorithm: Algorithm) -> None:

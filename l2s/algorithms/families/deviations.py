@@ -9,15 +9,12 @@ from random import Random
 from l2s._util.validation import require_integer, require_number
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.families.caching import Caching
-from l2s.graph import Graph, budget
+from l2s.graph import Graph
 from l2s.graph.audit import check_merges
 from l2s.graph.policies import REFERENCE, Policy
 from l2s.graph.record import Record
 from l2s.graph.rollin import RollIn
 from l2s.graph.rollouts import RollOuts
-
-MANY_ACTIONS, SHORTLIST = 64, 6
-"""By default, a decision that has an oracle and more actions than the first rolls out only about the second."""
 
 LEAST_CHANCE = 0.02
 """Of an active roll-out, however sure the learner is."""
@@ -65,10 +62,10 @@ class Deviations(Caching):
         path = RollIn(graph, self.rollin_policy(epoch), with_costs=True)
         steps = path.has_choice if self.active is None else doubtful(path, self.active, epoch.random)
         policies = dict(zip(steps, self.rollout_policies(epoch, len(steps)), strict=True))
-        for step in self.skipped(path, policies, epoch):
+        for step in epoch.random.sample(steps, max(0, len(steps) - self.steps)) if self.steps else ():
             del policies[step]
         with graph.program.classifiers.backbone.resting():
-            shortlist = partial(self.shortlist, epoch.random) if path.widest > (self.actions or MANY_ACTIONS) else None
+            shortlist = partial(leaders, self.actions, epoch.random) if self.actions else None
             rollouts = RollOuts(graph, path, policies, self.horizon, shortlist)
             if graph.audited:
                 check_merges(graph, path, policies)
@@ -82,18 +79,10 @@ class Deviations(Caching):
         epoch.cache.offer(graph, graph, self.megabytes)
         return path
 
-    def shortlist(self, random: Random, node: Record) -> list[int] | None:
-        """The options to roll out, or None for all."""
-        if node.size <= (self.actions or MANY_ACTIONS) or not (self.actions or node.has_oracle):
-            return None
-        return list(dict.fromkeys([*node.leaders((self.actions or SHORTLIST) - 2), random.randrange(node.size)]))
 
-    def skipped(self, path: RollIn, policies: dict[int, Policy], epoch: Epoch) -> list[int]:
-        """The steps to leave out."""
-        steps, limit = list(policies), self.steps or budget.TRAINING_POINTS
-        if self.steps is None and len(steps) > limit:
-            steps = budget.dear_steps(path, policies)
-        return epoch.random.sample(steps, len(steps) - limit) if len(steps) > limit else []
+def leaders(count: int, random: Random, node: Record) -> list[int] | None:
+    """About so many options to roll out, or None for all."""
+    return None if node.size <= count else list(dict.fromkeys([*node.leaders(count - 2), random.randrange(node.size)]))
 
 
 def doubtful(path: RollIn, temperature: float, random: Random) -> list[int]:
