@@ -9,7 +9,7 @@ from common import describe_machine, entities, race, rate, table, timed, tokens
 
 import l2s
 
-SETTINGS = {"l2s, default": {}, "l2s, CRF and exact decoding": {"algorithm": "crf"}}
+SETTINGS = {"l2s, default": {}, "l2s, CRF and exact decoding": {"beam": "exact"}}
 
 
 def fit(path, X, y, settings):

@@ -54,7 +54,7 @@ def many_actions(folder):
         sentence.fill("xpos", [tag if tag in kept else "other" for tag in tags])
     conllu.write(f"{folder}/many.conllu", sentences)
     own = f"{example('tagger').__file__}:tag"
-    for title, task, options in [("`pos`", "pos", []), ("README's tagger, LOLS", own, [])]:
+    for title, task, options in [("`pos`", "pos", []), ("README's tagger", own, [])]:
         arguments = task, f"{folder}/many.conllu", "--column", "xpos", *options, "-o", f"{folder}/many.l2s"
         seconds, megabytes = command("train", *arguments)
         yield [title, f"{len(kept) + 1:,}", f"{seconds:.0f} s", f"{megabytes:.0f} MB"]
@@ -77,8 +77,8 @@ def long_sentences():
     tag = example("tagger").tag
     tasks = {
         "`pos`": l2s.tasks.pos,
-        "README's tagger, LOLS": tag,
-        "the same with no promise": replace(tag, markov=False),
+        "README's tagger": tag,
+        "the same with no promise": replace(tag, markov_order=None),
         "`parse`": l2s.tasks.parse,
     }
     for title, task in tasks.items():

@@ -126,7 +126,7 @@ def dense(words):
     return np.array([np.random.default_rng(zlib.crc32(word.encode())).normal(size=DENSE) for word in words])
 
 
-@l2s.task(prepare=lambda rows, tags: list(zip(rows, tags or [None] * len(rows), strict=True)), markov=True)
+@l2s.task(prepare=lambda rows, tags: list(zip(rows, tags or [None] * len(rows), strict=True)), markov_order=0)
 def label(search, rows):
     return [search.predict(features, oracle=tag) for features, tag in rows]
 
@@ -172,7 +172,10 @@ def own_tasks(name):
     X, y, y_test = X[:500], list(map(tags, y[:500])), list(map(tags, y_test))
     tag = example("tagger").tag
     for title, task, algorithm in [
-        *((each, tag, each) for each in ("dagger", "lols", "searn", "laso", "reinforce", "mixer", "actorcritic")),
+        *(
+            (each, tag, each)
+            for each in ("auto", "dagger", "lols", "searn", "laso", "reinforce", "mixer", "actorcritic")
+        ),
         ("dagger, `choose`", example("easy_first").easy_first, "dagger"),
     ]:
         model = l2s.Model(task, algorithm, 4 if algorithm == "mixer" else 1)

@@ -53,6 +53,11 @@ def english(folder):
         )
         rows[-1] += [rate(tokens(X), ours), f"{peer}: {rate(tokens(X), theirs)}", f"{theirs / ours:.1f}x"]
     table("ud-ewt", ["Input", "UAS / LAS", "Training", "Model", "Parsing", "Peer", "Ratio"], rows)
+    words, model = [word for sentence in X for word in sentence][:12_000], l2s.load(path)
+    cuts = [[words[i : i + size] for i in range(0, len(words), size)] for size in (400, 4000)]
+    times = race(*(partial(timed, partial(model.predict, cut)) for cut in cuts))
+    row = [f"{1e6 * seconds / len(words):.0f} µs" for seconds, _ in times]
+    table("The beam's time per token", ["400 words", "4,000 words"], [row])
 
 
 def hungarian():

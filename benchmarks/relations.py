@@ -1,5 +1,8 @@
 """Entity typing and relation extraction on conll04, over given mentions. L2S_DATA must name the corpora's folder."""
 
+from functools import partial
+from itertools import cycle, takewhile
+
 from common import corpus, describe_machine, race, table, timed
 
 import l2s
@@ -28,7 +31,22 @@ def row(form):
     return f"`.{form}`", *(f"{100 * each:.1f}" for each in figures), f"{seconds:.1f} s"
 
 
+def by_length():
+    """The test set's sentences, joined until they have so many mentions."""
+    model, X = l2s.Model(l2s.tasks.relations, progress=False).fit(*read("train", "json")), read("test", "json")[0]
+    rows = []
+    for size in 300, 3000:
+        words, mentions = [], []
+        for more, spans in takewhile(lambda _: len(mentions) < size, cycle(X)):  # noqa: B023
+            mentions += [(start + len(words), end + len(words)) for start, end in spans]
+            words += more
+        times = race(*(partial(timed, partial(model.predict, [(words, mentions)], beam)) for beam in (1, 4)), repeats=2)
+        rows.append([size, *(f"{1e3 * seconds / len(mentions):.1f} ms" for seconds, _ in times)])
+    table("Time per mention", ["Mentions", "Greedy", "Beam 4"], rows)
+
+
 if __name__ == "__main__":
     describe_machine()
     header = ["Form", "Entity F1: Peop, Loc, Org", "Entity F1: all types", "Relation F1", "Training"]
     table("conll04, test set", header, map(row, ["json", "corp"]))
+    by_length()

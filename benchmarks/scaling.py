@@ -27,7 +27,7 @@ l2s.Model(l2s.tasks.pos).fit(Source(lambda each: each.words), Source(lambda each
 
 def fit(X, y, n_jobs):
     processes._kept.clear()  # starting the workers is part of the time
-    return timed(lambda: l2s.Model(example("tagger").tag, n_jobs=n_jobs, progress=False).fit(X, y))
+    return timed(lambda: l2s.Model(example("tagger").tag, "lols", n_jobs=n_jobs, progress=False).fit(X, y))
 
 
 def shards():

@@ -92,7 +92,7 @@ def against_python():
     labels = sorted({label for tags in y for label in tags})
     (theirs, _), (ours, _) = race(
         lambda: (vw.python_seconds(X, y, labels), None),
-        partial(fit, replace(tag, markov=False), X, y, algorithm="aggrevate", epochs=1),
+        partial(fit, replace(tag, markov_order=None), X, y, algorithm="aggrevate", epochs=1),
     )
     row = [rate(tokens(X), theirs), rate(tokens(X), ours), f"{theirs / ours:.0f}x"]
     table(
@@ -109,7 +109,7 @@ def by_length():
         cuts = [[[side[i : i + n] for i in range(0, len(side), n)] for side in (words, tags)] for n in (30, 100, 300)]
         times = race(*(partial(fit, tag, *cut, algorithm=l2s.LOLS(rollout=rollout), epochs=1) for cut in cuts))
         rows.append([rollout, *(f"{1e6 * seconds / len(words):.1f} µs" for seconds, _ in times)])
-    table("Time per token with `markov=True`", ["Roll-outs", "30 tokens", "100 tokens", "300 tokens"], rows)
+    table("Time per token of one epoch", ["Roll-outs", "30 tokens", "100 tokens", "300 tokens"], rows)
 
 
 def command_line(folder):

@@ -76,7 +76,7 @@ INLINE float relative(float value, float unit) {
 }
 
 /* A sharp threshold on a number needs weights far larger than AdaGrad's steps ever add up to. So among numeric
- * features a weight's step grows with the weight, up to this size. */
+ * features a weight's step grows with the weight, up to this size. A ranker has no thresholds. */
 enum { GROWTH = 2, LARGEST_GROWING = 1000 };
 
 INLINE float capped(float weight) {
@@ -104,7 +104,7 @@ INLINE void step_row(l2s_table *table, const l2s_slot *slot, const float *gradie
             block slope = slopes[b] * value, root = (state[2 * at] += slope * slope) + damping;
             for (int lane = 0; lane < L2S_LANES; lane++) root[lane] = sqrtf(root[lane]);
             block change = -pace * slope / root;
-            if (numeric)
+            if (numeric && !table->ranks)
                 for (int lane = 0; lane < L2S_LANES; lane++)
                     change[lane] *= 1 + GROWTH * capped(weights[at][lane] * scale);
             weights[at] += change;

@@ -33,6 +33,7 @@ typedef struct {
     size_t count;    /* slots in use */
     int shift;       /* 64 - log2(capacity) */
     int span;        /* blocks in a segment */
+    int ranks;       /* its rows score candidates, and not actions */
     float *weights;  /* [room][8] */
     float *state;    /* [room][2][8], squared gradients then clock-weighted changes; NULL until trained */
     uint8_t *evidence; /* [capacity], in place of `state`: the exponent of each row's summed squares, or NULL */

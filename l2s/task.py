@@ -108,6 +108,7 @@ class Task:
     """This task's own defaults for `Model`'s `algorithm`, `epochs` and `learner`.
 
     Under "beam" it may hold the same three again: its best beam trainer, and the settings for any global algorithm.
+    There "exact" may name its best trainer for exact search, and "narrowest" the least width worth training for.
     """
 
     update: Callable[[Any, Any, Any], Any] | None = None

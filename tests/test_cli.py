@@ -279,12 +279,14 @@ def test_a_file_or_option_that_does_not_fit_the_task_is_refused(run, capsys, tra
     [
         ("pos", ["--beam", 3], l2s.BeamSoftmax, 3),
         ("ner", ["--beam", "exact"], l2s.CRF, "exact"),
-        ("parse", ["--beam", 2, "--gold-tags"], l2s.BeamSoftmax, 2),
+        ("parse", ["--beam", 8, "--gold-tags"], l2s.BeamSoftmax, 8),
+        ("parse", ["--beam", 2, "--gold-tags"], l2s.DAgger, 2),
         ("pos", ["--beam", 4, "--algorithm", "dagger"], l2s.DAgger, 4),
     ],
 )
 def test_a_beam_picks_a_trainer_and_is_remembered(tmp_path, task, options, trainer, beam):
-    l2s_command("train", task, TRAIN, *options, "--epochs", 3, "-o", tmp_path / "model")
+    said = l2s_command("train", task, TRAIN, *options, "--epochs", 3, "-o", tmp_path / "model").stderr
+    assert (f"training with {trainer.__name__}(" in said) == ("--algorithm" not in options)
     model = l2s.load(tmp_path / "model")
     assert (type(model.algorithm), model.beam) == (trainer, beam)
     assert json.loads(l2s_command("evaluate", tmp_path / "model", TEST, "--json", "--beam", 5).stdout)["loss"] < 1

@@ -52,3 +52,21 @@ def test_relations(tmp_path):
     record["relations"] = [{"head": 0, "tail": 1, "type": "Live_In"}]
     (tmp_path / "data.json").write_text(json.dumps([record] * 3))
     assert score("relations", tmp_path / "data.json", tmp_path / "data.json") == 1
+
+
+def test_knapsack():
+    lines = subprocess.check_output([sys.executable, EXAMPLES / "knapsack.py"], text=True).splitlines()
+    greedy, learned = (float(line.split()[-1]) for line in lines)
+    assert learned > greedy > 220
+
+
+def test_multilabel(tmp_path):
+    rng = random.Random(0)
+    header = "% Two signs, and whether both are positive\n@relation signs\n\n"
+    header += "".join(f"@attribute {name} numeric\n" for name in "xy")
+    header += "".join(f"@attribute {name} {{0,1}}\n" for name in ("right", "up", "both"))
+    for name in ("train", "test"):
+        points = [[rng.choice([-1, 1]) * rng.uniform(0.5, 1) for _ in "xy"] for _ in range(100)]
+        rows = [f"{x},{y},{x > 0:d},{y > 0:d},{min(x, y) > 0:d}\n" for x, y in points]
+        (tmp_path / name).write_text(header + "\n@data\n" + "".join(rows))
+    assert score("multilabel", tmp_path / "train", tmp_path / "test", "3") > 0.95

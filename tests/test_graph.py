@@ -194,7 +194,7 @@ def test_candidates_may_be_a_function_that_is_seldom_called():
 
         calls.clear()
         items = [random.Random(seed % 2).choices(range(3), k=6) for seed in range(40)]
-        return l2s.Model(pick).fit(items).nbest(items[0], 3), len(calls)
+        return l2s.Model(pick, l2s.LOLS(megabytes=0)).fit(items).nbest(items[0], 3), len(calls)
 
     (lazy, few), (eager, many) = model(lambda make: make), model(lambda make: make())
     assert lazy == eager and few < 0.7 * many

@@ -236,7 +236,7 @@ def test_and_its_lazy_features_and_losses(task, items, tmp_path):
 
 
 def test_a_run_says_that_it_resumes(tmp_path, capsys):
-    l2s.Model(tag, epochs=1).fit(*sentences(5), checkpoint=tmp_path / "c")
+    l2s.Model(tag, "lols", 1).fit(*sentences(5), checkpoint=tmp_path / "c")
     assert capsys.readouterr().err == ""
-    l2s.Model(tag, epochs=3).fit(*sentences(5), checkpoint=tmp_path / "c")
+    l2s.Model(tag, "lols", 3).fit(*sentences(5), checkpoint=tmp_path / "c")
     assert capsys.readouterr().err == f"resuming from {tmp_path / 'c'}, after epoch 1/3\n"

@@ -207,7 +207,7 @@ class NumpySummer(NumpyLearner):
                 pace = self.settings.rate / np.sqrt(max(1, *(norm for _, _, norm in found))) / unit
                 row[1] += slope**2
                 change = -pace * slope / np.sqrt(row[1] + self.settings.damping)
-                change *= 1 + 2 * (valued and (name in units or name == BIAS_KEY)) * abs(row[0]) * unit
+                change *= 1 + 2 * has_bias * (valued and (name in units or name == BIAS_KEY)) * abs(row[0]) * unit
                 row[0] += change
                 row[2] += (self.ticks - 1) ** 2 * change
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from toys import sentences, tag, tagging
 
@@ -83,3 +84,11 @@ def test_relations_looks_only_so_far():
     model = l2s.Model(l2s.tasks.relations).fit([item] * 3, [labels] * 3)
     [(_, links)] = model.predict([(["ann", "oslo"] * 50, [(i, i + 1) for i in range(100)])])
     assert max(abs(head - tail) for head, tail, _ in links) == 31
+
+
+def test_steps_of_a_long_item_are_never_mistaken_for_one_another():
+    model = l2s.Model(tag, "crf", 1).fit(*sentences(20))
+    loose = l2s.Model.restore(replace(tag, markov_order=1), model.state(resumable=False))
+    words = long_item(100_000)[0]
+    found, expected = ([list(step.values()) for step in each.marginals(words)] for each in (loose, model))
+    assert np.allclose(found, expected)

@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import joblib
@@ -86,6 +87,14 @@ def test_checkpoints(tmp_path):
     entities = [["B-X" if each == "NOUN" else "O" for each in tags] for tags in Y]
     model = l2s.Model(l2s.tasks.ner).fit(X, entities, checkpoint=shutil.copy(FOLDER / "v2-ner.checkpoint", tmp_path))
     assert model.predict(X) == entities
+
+
+def test_a_checkpoint_of_another_default_goes_on_under_the_new_one(tmp_path):
+    path, task = shutil.copy(FOLDER / "v2-pos.checkpoint", tmp_path), replace(l2s.tasks.pos, defaults={})
+    with pytest.raises(l2s.ModelFileError, match="algorithm"):
+        l2s.Model(task, "lols", 2).fit(X, Y, (X[:2], Y[:2]), checkpoint=path)
+    model = l2s.Model(task, epochs=2).fit(X, Y, (X[:2], Y[:2]), checkpoint=path)
+    assert ["rollouts" in record for record in model.history] == [False, True] and model.predict(X) == Y
 
 
 def test_a_bandits_decision():

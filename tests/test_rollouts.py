@@ -109,8 +109,8 @@ def test_costs_replace_reference_rollouts_only():
     assert model.trace(0, rollout="learned")[0].costs == {"a": 0, "b": 0, "c": 1}
 
 
-@pytest.mark.parametrize("steps, expected", [(None, 100), (7, 7)])
-def test_long_unmerged_episodes_sample_their_steps(steps, expected):
+@pytest.mark.parametrize("steps, expected", [(None, 400), (7, 7)])
+def test_steps_are_sampled_only_if_that_is_asked_for(steps, expected):
     runs = []
 
     @l2s.task(prepare=l2s.features.words)
@@ -133,7 +133,7 @@ def test_many_actions_roll_out_a_shortlist_and_still_obey_the_loss():
         return guess
 
     items, counts = list(range(200)), []
-    for algorithm in (l2s.LOLS(), l2s.LOLS(actions=200, megabytes=0)):
+    for algorithm in (l2s.LOLS(actions=6), l2s.LOLS(megabytes=0)):
         runs.clear()
         assert l2s.Model(label, algorithm, 2).fit(items).predict(items) == items
         counts.append(len(runs))

@@ -29,6 +29,7 @@ cdef extern from "table.h" nogil:
         size_t capacity
         size_t count
         int span
+        bint ranks
         float* weights
         float* state
         uint8_t* evidence

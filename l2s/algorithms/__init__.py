@@ -1,5 +1,7 @@
 """Training algorithms, one to a file."""
 
+from typing import Any
+
 from l2s._util.validation import require_choice
 from l2s.algorithms.actor_critic import ActorCritic
 from l2s.algorithms.aggrevate import AggreVaTe
@@ -19,6 +21,7 @@ from l2s.algorithms.perceptron import StructuredPerceptron
 from l2s.algorithms.reinforce import Reinforce
 from l2s.algorithms.searn import Searn
 from l2s.algorithms.svm import StructuredSVM
+from l2s.learners import Linear
 
 __all__ = [
     "ALGORITHMS",
@@ -53,6 +56,9 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     ]
     for kind in kinds
 }
+
+DEFAULTS: dict[str, Any] = {"algorithm": "auto", "epochs": 5, "learner": Linear()}
+"""Where neither the user, the task nor the algorithm says otherwise."""
 
 
 def as_algorithm(algorithm: Algorithm | str) -> Algorithm:

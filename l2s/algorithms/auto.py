@@ -12,7 +12,7 @@ from l2s.algorithms.lols import LOLS
 from l2s.algorithms.prices import Prices, merged
 from l2s.graph import Graph
 from l2s.graph.audit import check_merges
-from l2s.graph.policies import LEARNED, REFERENCE, Policy
+from l2s.graph.policies import REFERENCE, Policy
 from l2s.graph.record import Record
 from l2s.graph.rollin import RollIn, loss_of
 from l2s.graph.rollouts import RollOuts
@@ -20,13 +20,17 @@ from l2s.graph.rollouts import RollOuts
 Lessons = dict[int, tuple[float, dict[int, float] | None]]
 """By step: what a mistake costs, and the options that cost otherwise."""
 
+Wish = tuple[float, float, int, int, int]
+"""For a roll-out: its allowance, its rank among those with the same, and the contest."""
+
 # Allowances, in steps of roll-outs for each step of a roll-in. All draw on one account.
 EVEN, ROUTINE, NOVEL, URGENT = 0.125, 1, 1.5, 3
 
 FAMILIAR = 3  # measurements of a kind of mistake
 SURPRISE = 4  # times the expected loss
-EVIDENCE = 12  # probes that showed some regret, by the latest of which the oracle is judged
+EVIDENCE = 20  # probes that showed some regret, by the latest of which the oracle is judged
 POOR = 1 / 3  # of the learner's regret, if the oracle's is as much
+NEAR = 1 / 2  # of the reference's loss, if the learner loses no more than so much more
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,10 @@ class Auto(Caching):
     def train(self, graph: Graph, epoch: Epoch) -> RollIn:
         state = epoch.state
         if not state:
-            state.update(earned=0, spent=0, prices={}, regrets=[], found=[])
+            state.update(earned=0, spent=0, prices={}, losses=(0.0, 0.0), regrets=[], found=[])
         graph, is_poor = epoch.cache.take(graph, Graph) or graph, "poor" in state["found"]
-        path = RollIn(graph, LEARNED if is_poor else mixture(0.5 ** (epoch.number + 1), epoch.random), with_costs=True)
+        beta = 0 if is_poor or "uneven" in state["found"] else 0.5 ** (epoch.number + 1)
+        path = RollIn(graph, mixture(beta, epoch.random), with_costs=True)
         state["earned"] += len(path)
         _note(state, "gains", path.total < 0)
         _note(state, "oracle", path.has_oracle)
@@ -52,7 +57,7 @@ class Auto(Caching):
             else:
                 rollouts, lessons = None, _price_mistakes(graph, path, path.total - least, epoch)
                 lessons |= _fill_silences(graph, path, epoch)
-                if not is_perfect:
+                if not is_perfect and _has_caught_up(state, least, path.total):
                     _probe(graph, path, epoch)
         if rollouts is None:
             path.teach(lessons, Prices(state["prices"]).usual)
@@ -83,6 +88,7 @@ class Auto(Caching):
                 for name in ("earned", "spent")
             },
             "prices": merged(before.get("prices", {}), [shard["prices"] for shard in shards]),
+            "losses": shards[0]["losses"],
             "regrets": max((shard["regrets"] for shard in shards), key=len),
             "found": sorted({finding for shard in shards for finding in shard["found"]}),
         }
@@ -125,6 +131,13 @@ def _fill_silences(graph: Graph, path: RollIn, epoch: Epoch) -> Lessons:
     return {step: (0, dict(enumerate(costs))) for step, costs in found.items()}
 
 
+def _has_caught_up(state: State, least: float, loss: float) -> bool:
+    """Whether the learner has lately done nearly as well as the reference. Until then, imitation has more to teach."""
+    fading = 1 - 1 / EVIDENCE
+    theirs, ours = state["losses"] = fading * state["losses"][0] + least, fading * state["losses"][1] + loss
+    return bool(ours - theirs <= NEAR * abs(theirs))
+
+
 def _probe(graph: Graph, path: RollIn, epoch: Epoch) -> None:
     """Roll out one step in full, and compare what the oracle loses there with what the learner does."""
     state, losses = epoch.state, path.losses
@@ -132,7 +145,7 @@ def _probe(graph: Graph, path: RollIn, epoch: Epoch) -> None:
         return
     step = epoch.random.choice([step for step in steps if losses[step] > 0 and step + 1 < len(path)] or steps)
     node, regrets = path.nodes[step], state["regrets"]
-    if len(regrets) == EVIDENCE and not _affords(state, URGENT, node.size * len(path)):
+    if (len(regrets) == EVIDENCE or epoch.number) and not _affords(state, URGENT, node.size * len(path)):
         return
     costs = _roll_out(graph, path, [step], epoch, "reference").costs()[step]
     oracle, learner = min(costs[option] for option in node.good_options or ()), costs[node.leaders(1)[0]]
@@ -144,27 +157,25 @@ def _probe(graph: Graph, path: RollIn, epoch: Epoch) -> None:
 
 
 def _price_mistakes(graph: Graph, path: RollIn, excess: float, epoch: Epoch) -> Lessons:
-    """Each contest counts by what its best wrong option costs: as rolled out, if that can be afforded, or as usual.
-
-    The first to be rolled out are mistakes of a new kind, and those of an episode that lost far more than expected.
-    """
-    state, prices, random, nodes = epoch.state, Prices(epoch.state["prices"]), epoch.random, path.nodes
-    contests, costs, wanted, expected = path.contests(), {}, [], 0.0
+    """Each contest counts by what its best wrong option costs: as rolled out, if that can be afforded, or as usual."""
+    state, prices, nodes, contests = epoch.state, Prices(epoch.state["prices"]), path.nodes, path.contests()
+    costs: dict[int, float] = {}
+    gains: dict[int, dict[int, float]] = {}  # the wrong options that did better than the oracle
+    wishes, expected = [], 0.0
     for step, right, wrong in contests:
         count, costs[step] = prices.of(nodes[step], right, wrong)
         expected += costs[step] * (path.options[step] == wrong)
         allowance = NOVEL if count < FAMILIAR else ROUTINE if "uneven" in state["found"] else EVEN
-        wanted.append((allowance, random.random(), step, right, wrong))
+        wishes.append((allowance, epoch.random.random(), step, right, wrong))
     if excess > SURPRISE * expected:
         losses, taken = path.losses, path.options
-        wanted = [(URGENT, losses[each[2]], *each[2:]) if each[4] == taken[each[2]] else each for each in wanted]
-    chosen: dict[int, list[int]] = {}
-    for allowance, _, step, right, wrong in sorted(wanted, reverse=True):
-        options = list(dict.fromkeys([right, wrong, random.randrange(nodes[step].size)]))  # one more, to explore
-        if not _affords(state, allowance, 0 if chosen and graph.merges else len(options) * len(path)):
-            break  # where states merge, the same few runs serve every step
-        chosen[step] = options
-    if chosen:
+        wishes = [
+            (URGENT, losses[step], step, right, wrong)
+            if wrong == taken[step]
+            else (allowance, rank, step, right, wrong)
+            for allowance, rank, step, right, wrong in wishes
+        ]
+    if chosen := _grant(graph, path, wishes, epoch):
         # Where all mistakes cost the reference alike, learned roll-outs would add only noise.
         policies = _policies(list(chosen), epoch, "mix" if "uneven" in state["found"] else "reference")
         rollouts = RollOuts(graph, path, policies, None, lambda node: chosen[node.step])
@@ -172,10 +183,28 @@ def _price_mistakes(graph: Graph, path: RollIn, excess: float, epoch: Epoch) -> 
             right, *others = chosen[step]
             for wrong in others:
                 _record(state, nodes[step], right, wrong, found[wrong] - found[right])
-            costs[step] = max(0, found[others[0]] - found[right]) or costs[step]
+            if (cost := found[others[0]] - found[right]) > 0:
+                costs[step] = cost
+            elif cost < 0:
+                gains[step] = {others[0]: cost}
     if "uneven" not in state["found"]:
         return {}
-    return {step: (costs[step], prices.unlike(nodes[step], right, costs[step])) for step, right, _ in contests}
+    return {
+        step: (costs[step], prices.unlike(nodes[step], right, costs[step]) | gains.get(step, {}))
+        for step, right, _ in contests
+    }
+
+
+def _grant(graph: Graph, path: RollIn, wishes: list[Wish], epoch: Epoch) -> dict[int, list[int]]:
+    """By step, the options to roll out: the right one, the wrong one, and one more to explore."""
+    chosen: dict[int, list[int]] = {}
+    for allowance, _, step, right, wrong in sorted(wishes, reverse=True):
+        options = list(dict.fromkeys([right, wrong, epoch.random.randrange(path.nodes[step].size)]))
+        is_free = chosen and graph.merges  # the same few runs then serve every step
+        if not _affords(epoch.state, allowance, 0 if is_free else len(options) * len(path)):
+            break
+        chosen[step] = options
+    return chosen
 
 
 def _record(state: State, node: Record, right: int, wrong: int, cost: float) -> None:

@@ -74,6 +74,11 @@ class Algorithm(ABC):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
+    @property
+    def obeys_loss(self) -> bool:
+        """Whether the loss counts for more than the oracle, even if it can do without one."""
+        return self.needs_loss
+
     @abstractmethod
     def train(self, graph: Graph, epoch: Epoch) -> Outcome | None:
         """Explore an item's graph, and update the learners."""

@@ -9,6 +9,7 @@ import numpy as np
 from l2s._util.validation import require_number
 from l2s.algorithms.families.lattices import ByEdge, LatticeTraining
 from l2s.graph.lattice import Lattice
+from l2s.graph.teacher import WIDEST_MARGIN
 from l2s.learners import Linear
 
 
@@ -27,7 +28,7 @@ class CRF(LatticeTraining):
         require_number("margin", self.margin, 0, 1e6)
 
     def objective(self, lattice: Lattice, scores: ByEdge, stakes: ByEdge) -> tuple[float, ByEdge, ByEdge]:
-        augmented = scores + self.margin * np.minimum(stakes, 4) if self.margin else scores
+        augmented = scores + self.margin * np.minimum(stakes, WIDEST_MARGIN) if self.margin else scores
         log_all, expected = lattice.marginals(augmented)
         log_good, wanted = lattice.marginals(scores, stakes == 0)
         return log_all - log_good, expected, wanted

@@ -6,7 +6,7 @@ from typing import Any
 from l2s.graph.record import Record
 
 Tally = tuple[int, int, float]
-"""How many mistakes were measured, how many of them cost something, and the sum of that."""
+"""How many mistakes were measured, how many of them made a difference, and the sum of their costs."""
 
 Totals = dict[tuple[Any, Any], dict[Any, Tally]]
 """By (learner, right action) and then by wrong action. None stands for any, and for the candidates of `choose`."""
@@ -27,12 +27,12 @@ class Prices:
         for good, bad in dict.fromkeys([(None, None), (node.label(right), node.label(wrong))]):
             tallies = self._totals.setdefault((node.learner, good), {})
             count, paid, total = tallies.get(bad, NOTHING)
-            tallies[bad] = count + 1, paid + (cost > 0), total + max(cost, 0)
+            tallies[bad] = count + 1, paid + (cost != 0), total + cost
 
     def of(self, node: Record, right: int, wrong: int) -> tuple[int, float]:
         """How often a mistake has been measured, and what to expect of it."""
         count, paid, total = self._totals.get((node.learner, node.label(right)), {}).get(node.label(wrong), NOTHING)
-        return count, total / paid if paid else self.usual(node.learner) or 1.0
+        return count, max(total, 0) / paid if paid else self.usual(node.learner) or 1.0
 
     def unlike(self, node: Record, right: int, cost: float) -> dict[int, float]:
         """The prices of the wrong options that cost over twice as much, and of the cheapest if it costs under half.
@@ -40,7 +40,9 @@ class Prices:
         That one may be the best bet, though it is never right. If many were cheaper, they would swamp the update.
         """
         tallies = self._totals.get((node.learner, node.label(right)), {})
-        known = ((wrong, total / paid) for wrong, (_, paid, total) in tallies.items() if paid and wrong is not None)
+        known = (
+            (wrong, total / paid) for wrong, (_, paid, total) in tallies.items() if total > 0 and wrong is not None
+        )
         found = {node.option(wrong): price for wrong, price in known if not cost / 2 <= price <= 2 * cost}
         found = {option: price for option, price in found.items() if option >= 0 and not node.likes(option)}
         cheapest = min(found, key=found.__getitem__, default=None)
@@ -49,7 +51,7 @@ class Prices:
     def usual(self, learner: Any) -> float | None:
         """The mean price of a learner's mistakes, once one has cost something."""
         _, paid, total = self._totals.get((learner, None), {}).get(None, NOTHING)
-        return total / paid if paid else None
+        return total / paid if total > 0 else None
 
 
 def merged(before: Totals, shards: Sequence[Totals]) -> Totals:

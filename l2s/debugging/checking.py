@@ -4,14 +4,16 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, takewhile
 from random import Random
 from typing import Any, NamedTuple
 
 from l2s._util.validation import require_integer
+from l2s.algorithms import DEFAULTS, as_algorithm
 from l2s.data.pairs import paired, sequences
 from l2s.errors import BrokenPromise, L2SError, Unrepeatable
 from l2s.graph import Graph, audit, budget
+from l2s.graph.cache import Cache
 from l2s.graph.policies import REFERENCE, Policy, Scripted, Uniform
 from l2s.graph.rollin import RollIn
 from l2s.graph.rollouts import RollOuts
@@ -19,6 +21,7 @@ from l2s.learners import Linear
 from l2s.learners.backbone import Settings
 from l2s.search.search import Program
 from l2s.task import Task, require_task
+from l2s.training.forecast import duration
 from l2s.training.trainer import Trainer
 
 Items = list[tuple[int, Any]]
@@ -27,6 +30,7 @@ HIGHEST_ORDER = 3
 """That is tried, unless `history` is longer."""
 
 RANDOM_PATHS = 4
+TRIAL_SECONDS = 2
 
 REALLY_ROLLED = Scripted([], REFERENCE)
 """The reference under another name, for which the task's `costs` do not stand in."""
@@ -54,6 +58,8 @@ class Check:
     markov_would_hold: bool | None = None  # for `markov=True`, if no order is promised
     markov_executions: float | None = None  # under that order, if it is a stronger promise
     markov_speedup: float | None = None  # of those roll-outs, as measured
+    recommendation: str | None = None
+    seconds: float | None = None  # an estimate for the default `fit` on all of the data
     problems: list[str] = field(default_factory=list)
 
     @property
@@ -81,13 +87,15 @@ class Check:
             lines.append(f"markov_order={self.markov_order} would hold on this data ({saving})")
         elif self.markov_would_hold is False:
             lines.append("No small markov_order would hold on this data")
+        if self.seconds is not None:
+            lines.append(f"Recommended: {self.recommendation}. It should take {duration(self.seconds)}.")
         return "\n".join([*lines, *self.problems])
 
 
 def check(
     task: Task, X: Iterable[Any], y: Iterable[Any] | None = None, limit: int = 100, *, learner: Settings | None = None
 ) -> Check:
-    """Examine a task on the first `limit` items, without training it. A misuse of `search` raises, as in `fit`."""
+    """Examine a task on the first `limit` items. A misuse of `search` raises, as in `fit`."""
     require_task(task)
     require_integer("limit", limit, 1)
     trainer, X, y = Trainer.start(task, learner or task.defaults.get("learner", Linear()), 0, *sequences(X, y))
@@ -95,7 +103,24 @@ def check(
     if not items:
         raise L2SError("there are no items to check")
     with trainer.backbone.resting():
-        return _report(trainer, items)
+        report = _report(trainer, items)
+    if report.ok:
+        _recommend(report, trainer, items, len(X))
+    return report
+
+
+def _recommend(report: Check, trainer: Trainer, items: Items, size: int) -> None:
+    """Train for a moment as `fit` would, to see what it finds and how fast it goes."""
+    defaults = {**DEFAULTS, **trainer.task.defaults}
+    algorithm, start = as_algorithm(defaults["algorithm"]), time.perf_counter()
+    in_time = takewhile(lambda _: time.perf_counter() - start < TRIAL_SECONDS, items)
+    trial = trainer.train(algorithm, "check", in_time, Cache())
+    report.seconds = (time.perf_counter() - start) / max(1, trial.items) * size * defaults["epochs"]
+    report.recommendation = f"the default, {algorithm}"
+    if findings := algorithm.findings(trainer.algorithm_state):
+        report.recommendation += f": {findings}"
+    if report.markov_executions is not None:
+        report.recommendation += f". Promise markov_order={report.markov_order} if it holds for every input"
 
 
 def _report(trainer: Trainer, items: Items) -> Check:

@@ -28,6 +28,7 @@ cdef class Beam:
     cdef Records graph
     cdef Suspended runs
     cdef Py_ssize_t width
+    cdef Py_ssize_t most_turns  # of candidates in a step, merged ones included; -1 for any number
     cdef double cutoff  # how far a hypothesis may trail the best
     cdef double bound  # no hypothesis with a lower score can win
     cdef bint normalised  # a step scores its log-probability, and not its raw score

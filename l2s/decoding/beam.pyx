@@ -33,7 +33,7 @@ cdef class Beam:
     cdef int prepare(self, Records graph, Py_ssize_t width, cutoff, bint reads_oracle) except -1:
         self.graph, self.runs, self.finished, self.occupants = graph, Suspended(graph, reads_oracle), [], IntMap()
         self.width, self.cutoff, self.bound = width, INFINITY if cutoff is None else cutoff, -INFINITY
-        self.records, self.spares, self.steps = [graph.start()], [], -1
+        self.records, self.spares, self.steps, self.most_turns = [graph.start()], [], -1, -1
         return enrol(self, self.add(Leg(-1, 0, 0), Standing(0, -1, True)))
 
     def __dealloc__(self):
@@ -58,7 +58,8 @@ cdef class Beam:
         return (next(twins) for _, twins in groupby(paths, itemgetter(1)))  # the favourite may be a rival too
 
     def certain_best(self):
-        """A list of the best path of all; an empty one, as soon as a hypothesis that might win finds no place."""
+        """A list of the best path of all; an empty one, as soon as a step has over `width` candidates that might win."""
+        self.most_turns = self.width
         run(self, 1, True)
         return [] if self.overflowed else [(-self.shortfall(self.finished[0]), self.options(self.finished[0]))]
 
@@ -86,13 +87,15 @@ cdef class Beam:
         cdef Candidate favourite = propose(self)
         self.n_members, self.favourite, self.records, self.spares = 0, -1, self.spares, self.records
         self.occupants.clear()
+        cdef Py_ssize_t turns = 0
         cdef double floor = max(self.bound, self.heap[0].score - self.cutoff)
         while self.n_candidates and not (self.n_members and self.heap[0].score < floor):
-            if self.n_members == self.width:
+            if self.n_members == self.width or turns == self.most_turns:
                 self.overflowed = True
                 break
             admit(self, self.heap[0], False)
             pass_on(self)
+            turns += 1
         self.is_lost = self.favourite < 0
         if self.is_lost:
             admit(self, favourite, True)

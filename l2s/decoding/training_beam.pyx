@@ -15,8 +15,9 @@ from l2s.learners.interface cimport Learner
 
 from typing import NamedTuple
 
-cdef double WIDEST_MARGIN = 4  # in usual mistakes. A dearer one counts by its stake alone.
-cdef double LARGEST_STAKE = 1e6
+from l2s.graph import teacher as teaching
+
+cdef double WIDEST_MARGIN = teaching.WIDEST_MARGIN, LARGEST_STAKE = teaching.LARGEST_STAKE
 cdef double FAINT = 0.01  # a rival with a smaller share is left out of an update
 
 

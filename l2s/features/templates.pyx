@@ -35,6 +35,11 @@ cdef enum:
     RECENT = 16
     VALUE = -1
 
+# What `Tokens.at` has lately returned, and hashes of what it was asked. A beam's hypotheses often ask the same.
+cdef list recent = [None] * RECENT
+cdef uint64_t[RECENT] asked
+cdef uint64_t n_sentences = 0
+
 
 # Where `Tokens.at` finds an atom's hash.
 cdef struct Source:
@@ -270,8 +275,11 @@ cdef class Tokens:
     cdef const signed char* levels  # [size][dimensions]
     cdef const uint64_t* vector_keys  # [len(vector_places)][dimensions]
     cdef Py_ssize_t dimensions
-    cdef list recent  # what `at` has lately returned, placed by its arguments: a search asks for the same again
-    cdef uint64_t[RECENT] asked  # the hashes of those arguments
+    cdef uint64_t serial  # tells it from every other sentence
+
+    def __cinit__(self):
+        global n_sentences
+        self.serial = n_sentences = n_sentences + 1
 
     def __dealloc__(self):
         PyMem_Free(self.hashes)
@@ -288,7 +296,7 @@ cdef class Tokens:
             raise TypeError("Tokens come from Templates.read")
         cdef Py_ssize_t i, n_places = len(self.templates.places), count = len(arguments)
         cdef uint64_t[MOST_ATOMS] given
-        cdef uint64_t digest = NUMBER
+        cdef uint64_t digest = fold(NUMBER, self.serial)
         cdef bint is_flat = True
         if count != n_places + len(self.templates.values) or count > MOST_ATOMS:
             names = ", ".join(self.templates.places + self.templates.values)
@@ -296,15 +304,15 @@ cdef class Tokens:
         for i in range(count):
             given[i] = <uint64_t><int>arguments[i] if i < n_places else value_hash(arguments[i])
             digest, is_flat = fold(digest, given[i]), is_flat and not PyType_IS_GC(type(arguments[i]))
+        if self.has_objects or not is_flat:
+            return self.example(given, arguments)
         digest = to_key(digest)
         i = digest >> 32 & RECENT - 1
-        if self.asked[i] != digest:
-            if is_flat:
-                PyObject_GC_UnTrack(<void*>arguments)  # the example keeps them, and they can be in no cycle
-            self.recent = self.recent or [None] * RECENT
-            self.recent[i] = self.example(given, arguments)
-            self.asked[i] = digest
-        return self.recent[i]
+        if asked[i] != digest:
+            PyObject_GC_UnTrack(<void*>arguments)  # the example keeps them, and they can be in no cycle
+            recent[i] = self.example(given, arguments)
+            asked[i] = digest
+        return recent[i]
 
     cdef int attach(self, vectors) except -1:
         if not (isinstance(vectors, np.ndarray) and vectors.dtype == np.int8 and vectors.ndim == 2):

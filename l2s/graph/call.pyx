@@ -2,8 +2,8 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.math cimport NAN, isnan
 from cpython.ref cimport Py_REFCNT
+from libc.math cimport NAN, isnan
 
 from l2s._util.csrc cimport fold, prefetch, to_key
 from l2s._util.memory cimport resized

@@ -20,9 +20,11 @@ from l2s.learners.linear.weights cimport kernels
 
 import numpy as np
 
+from l2s.graph import teacher
+
 cdef object empty = np.empty, zeros = np.zeros, as_contiguous = np.ascontiguousarray
 cdef float FAINT = 1e-3  # a smaller gradient, relative to its decision's weight, is not worth passing on
-cdef double LARGEST_STAKE = 1e6
+cdef double LARGEST_STAKE = teacher.LARGEST_STAKE
 
 
 @cython.final

@@ -131,8 +131,7 @@ cdef class Records:
         # Immutable arguments cost little to read, and then a later path can pass here with no run.
         cdef bint is_plain = key and search.size > 1 and has_plain_arguments(search)
         if is_plain and not self.is_chain:
-            digest = fold(fold(search.step, <size_t><void*>search.features), <size_t><void*>search.oracle)
-            digest = to_key(fold(fold(digest, search.options.digest), search.classifier.number))
+            digest = to_key(fold(fold(fold(0, search.step), <size_t><void*>search.features), search.options.digest))
             call = twin(self, search, digest)
         if call is None:
             call = Call.__new__(Call)
@@ -223,6 +222,11 @@ cdef Call twin(Records graph, Search search, uint64_t digest):
         graph.plain = IntMap.__new__(IntMap, 63)
     cdef Py_ssize_t number = graph.plain.get(digest)
     cdef Call call = None if number < 0 else <Call>graph.nodes[number].call
-    if call is None or call.importance != search.weight * search.program.usual_weight.inverse:
+    if call is None or call.step != search.step or call.classifier is not search.classifier:
         return None
-    return call if call.size == search.size and call.is_greedy == search.is_greedy else None
+    is_same = (
+        call.example is search.features and call.given is search.oracle and call.is_greedy == search.is_greedy
+        and call.size == search.size and call.options.digest == search.options.digest
+        and call.importance == search.weight * search.program.usual_weight.inverse
+    )
+    return call if is_same else None

@@ -149,6 +149,7 @@ cdef class RollOuts(Walker):
         listed = None if shortlist is None else shortlist(node)
         if listed is None and by_reference and known >= 0:
             memcpy(costs, self.graph.costs + known, size * sizeof(double))
+            self.graph.program.rollouts += size
             return 0
         for option in range(size):
             costs[option] = 0 if listed is None else NAN

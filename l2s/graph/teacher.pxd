@@ -7,7 +7,7 @@ from l2s.graph.walker cimport Walker
 
 @cython.final
 cdef class Teacher:
-    cdef Walker path  # the good one; None once `costs` is complete
+    cdef Walker path  # the good one, while roll-outs wait on it; else None
     cdef list calls  # its decisions
     cdef list costs  # by step: the roll-outs' costs by option, as bytes of doubles; None where there are none yet
     cdef set overruled  # the steps at which no option of the oracle's is a cheapest

@@ -2,6 +2,9 @@ from typing import final
 
 from l2s.graph.records import Records
 
+LARGEST_STAKE: float
+WIDEST_MARGIN: float
+
 @final
 class Teacher:
     def __new__(cls, graph: Records, eager: bool = False) -> Teacher: ...

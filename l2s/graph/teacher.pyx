@@ -23,6 +23,10 @@ from l2s.graph.rollouts import RollOuts
 
 cdef Policy ORACLE = rules.ORACLE
 
+# A mistake's stake is its regret as a multiple of a usual one.
+LARGEST_STAKE = 1e6
+WIDEST_MARGIN = 4.0  # the stake past which a mistake earns no wider margin
+
 
 @cython.final
 @cython.internal
@@ -71,7 +75,7 @@ cdef class Teacher:
         return self.path is None
 
     def bind(self, program):
-        """It needs none: see `Records.bind`."""
+        """A complete one uses no classifier, so a cache has nothing to bind."""
 
     def shrink(self):
         """Roughly its size in bytes."""

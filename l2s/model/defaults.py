@@ -4,16 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from l2s.algorithms import CRF, BeamSoftmax, as_algorithm
+from l2s.algorithms import CRF, DEFAULTS, BeamSoftmax, as_algorithm
 from l2s.algorithms.base import Algorithm
 from l2s.algorithms.families.beams import BeamTraining
-from l2s.algorithms.families.lattices import LatticeTraining
 from l2s.decoding.decoder import Width, require_width
 from l2s.errors import ModelFileError
 from l2s.learners import Linear
 from l2s.learners.backbone import Settings
-
-DEFAULTS: dict[str, Any] = {"algorithm": "auto", "epochs": 5, "learner": Linear()}
 
 
 def defaults_for(algorithm: Algorithm, of_task: Mapping[str, Any]) -> dict[str, Any]:
@@ -33,11 +30,12 @@ def algorithm_for(algorithm: Algorithm | str | None, beam: Width | None, of_task
         require_width(beam)
     if isinstance(algorithm, Algorithm):
         return algorithm
-    if algorithm is None and beam in (None, 1):
+    narrowest = of_task.get("beam", {}).get("narrowest", 2)
+    if algorithm is None and beam != "exact" and (beam is None or beam < narrowest):
         algorithm = of_task.get("algorithm", DEFAULTS["algorithm"])
     elif algorithm is None:
-        algorithm = as_algorithm(of_task.get("beam", {}).get("algorithm", BeamSoftmax()))
-        algorithm = CRF() if beam == "exact" and not isinstance(algorithm, LatticeTraining) else algorithm
+        key, fallback = ("exact", CRF()) if beam == "exact" else ("algorithm", BeamSoftmax())
+        algorithm = of_task.get("beam", {}).get(key, fallback)
     chosen = as_algorithm(algorithm)
     return replace(chosen, beam=beam) if isinstance(chosen, BeamTraining) and isinstance(beam, int) else chosen
 

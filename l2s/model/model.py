@@ -70,6 +70,7 @@ class Model:
         defaults = defaults_for(self.algorithm, task.defaults)
         self.epochs: int = defaults["epochs"] if epochs is None else epochs
         self.learner: Settings = defaults["learner"] if learner is None else learner
+        self._defaulted = ["algorithm"] * (algorithm is None) + ["learner"] * (learner is None)
         self.seed, self.n_jobs, self.progress = seed, n_jobs, progress
         require_integer("epochs", self.epochs, 1)
         require_integer("seed", seed, 0, 2**64)
@@ -78,7 +79,7 @@ class Model:
             raise L2SError(f"learner is {self.learner!r:.60}; give settings such as l2s.Linear(rate=0.5)")
         self.algorithm.require_learner(self.learner)
         self.history: list[dict[str, Any]] = []
-        """For each epoch of the last `fit`: its number, its mean `loss`, any `dev` scores, and `seconds`."""
+        """For each epoch of the last `fit`: its number, mean `loss` and `rollouts`, any `dev` scores, and `seconds`."""
         self.notes: dict[str, Any] = {}
         """Plain data of the user's own, saved with the model."""
         self._parameters = Parameters()
@@ -132,9 +133,8 @@ class Model:
             _require_use(trainer, data)
         evaluation = None if held_out is None else Evaluation(trainer, held_out, self._decoder(None)).hold()
         arguments = Dataset(items, labels), self.algorithm, self.seed, progress
-        fitting = Fitting(
-            trainer, Sharded(*arguments, n_jobs) if n_jobs > 1 else Feed(*arguments), evaluation, checkpoint
-        )
+        feed = Sharded(*arguments, n_jobs) if n_jobs > 1 else Feed(*arguments)
+        fitting = Fitting(trainer, feed, evaluation, checkpoint, self._defaulted)
         with fitting.feed.opened():
             best = fitting.run(self.epochs, start)
         parameters = Parameters(best, encoding, self.algorithm.deployment(), cached=Predictor(best, best.snapshot()))

@@ -127,7 +127,7 @@ def is_sound(setup: Any) -> bool:
         "algorithm": AggreVaTe(),
         "epochs": 4,
         "learner": Linear(rate=0.6, margin=2, dropout=0.1),
-        "beam": {"algorithm": CRF(margin=1), "epochs": 5, "learner": Linear(rate=0.5)},
+        "beam": {"algorithm": CRF(margin=1), "exact": CRF(margin=1), "epochs": 5, "learner": Linear(rate=0.5)},
     },
 )
 @Description("spans", is_sound=is_sound, for_features=sequence)

@@ -8,7 +8,7 @@ from l2s.metrics import tag_scores
 from l2s.search import Search
 from l2s.task import Description, task
 from l2s.tasks.extra_columns import WithColumns, count_columns, is_count, keep_columns
-from l2s.tasks.sequence import sequence
+from l2s.tasks.sequence import FOR_SEARCH, sequence
 
 TEMPLATES = words.extend(
     *("suffix5", "prefix4", "case", "case[-1]", "case[1]"),
@@ -24,7 +24,7 @@ prepare = WithColumns(TEMPLATES, is_recorded=True)
     history=2,
     markov_order=0,
     metrics=tag_scores,
-    defaults={"algorithm": "dagger", "epochs": 8, "beam": {"epochs": 8}},
+    defaults={"algorithm": "dagger", "epochs": 8, "beam": FOR_SEARCH},
 )
 @Description("tags", is_sound=is_count, for_features=sequence)
 def pos(search: Search, examples: list[Example]) -> list[Any]:

@@ -3,13 +3,17 @@
 
 from typing import Any
 
+from l2s.algorithms import CRF
 from l2s.data import paired
 from l2s.errors import L2SError
 from l2s.features import Example
+from l2s.learners import Linear
 from l2s.metrics import Tally
 from l2s.search import Search
 from l2s.structures.labels import Label
 from l2s.task import Description, task
+
+FOR_SEARCH = {"exact": CRF(margin=2), "epochs": 8, "learner": Linear(dropout=0.1)}
 
 
 def as_label(given: Any) -> Label:
@@ -56,14 +60,26 @@ def label_each(search: Search, examples: list[Example]) -> list[Any]:
     return output
 
 
-@task(prepare=labelled, history=2, markov_order=0, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
+@task(
+    prepare=labelled,
+    history=2,
+    markov_order=0,
+    metrics=scores,
+    defaults={"algorithm": "auto", "epochs": 5, "beam": FOR_SEARCH},
+)
 @Description("labels")
 def sequence(search: Search, examples: list[Example]) -> list[Any]:
     """Label each example in turn, knowing the last two labels."""
     return label_each(search, examples)
 
 
-@task(prepare=labelled, history=0, markov_order=0, metrics=scores, defaults={"algorithm": "aggrevate", "epochs": 5})
+@task(
+    prepare=labelled,
+    history=0,
+    markov_order=0,
+    metrics=scores,
+    defaults={"algorithm": "auto", "epochs": 5, "beam": {"algorithm": "auto", "exact": "auto"}},
+)
 @Description("classes")
 def classify(search: Search, examples: list[Example]) -> list[Any]:
     """Label each example on its own."""

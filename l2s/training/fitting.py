@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections.abc import Container
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -25,6 +26,7 @@ class Fitting:
     feed: Feed
     dev: Evaluation | None
     checkpoint: str | os.PathLike[str] | None
+    defaulted: Container[str] = ()  # of "algorithm" and "learner", those that the user did not name
     history: list[Record] = field(default_factory=list)
     best: Trainer | None = None  # of the best epoch on dev, unless that is the latest
     least: float = math.inf
@@ -75,19 +77,24 @@ class Fitting:
             "n_jobs": getattr(self.feed, "n_jobs", 1),
             "data or features": (type(feed.data.X).__name__, surveyed % 2**64),
             "dev data": dev and len(dev.data.X),
-            "data, labels or costs": fingerprint(task, program, feed.data, feed.algorithm.needs_loss),
+            "data, labels or costs": fingerprint(task, program, feed.data, feed.algorithm.obeys_loss),
             "dev data or labels": dev and fingerprint(task, program, dev.data, False),
         }
 
     def _state(self, identity: dict[str, Any]) -> dict[str, Any]:
         # The task's `setup` runs again on resuming, since it may also say which items to train on.
         trainers = [each.state(resumable=True) | {"setup": None} for each in (self.trainer, self.best) if each]
-        history = [plain_record(record) | {"seconds": record["seconds"]} for record in self.history]
+        work = [{name: each[name] for name in ("seconds", "rollouts") if name in each} for each in self.history]
+        history = [plain_record(record) | done for record, done in zip(self.history, work, strict=True)]
         return {"checkpoint": identity, "trainers": trainers, "least": self.least, "history": history}
 
     def _resume(self, saved: dict[str, Any], identity: dict[str, Any], epochs: int) -> None:
         if "checkpoint" not in saved:
             raise ModelFileError("is a model, and not a checkpoint; give the checkpoint a name of its own")
+        if "data, labels or costs" not in saved["checkpoint"]:  # format 2, whose algorithms had other settings
+            identity = {name: value for name, value in identity.items() if name not in self.defaulted}
+            if saved["checkpoint"]["algorithm"].startswith(f"{type(self.feed.algorithm).__name__}("):
+                identity.pop("algorithm", None)
         different = [name for name in identity if saved["checkpoint"].get(name, identity[name]) != identity[name]]
         if different := different + ["epochs"] * (len(saved["history"]) > epochs):
             raise ModelFileError(
@@ -99,7 +106,7 @@ class Fitting:
 
 
 def plain_record(record: Record) -> Record:
-    """An epoch's record without its time, which varies, and with only those scores that are numbers."""
+    """An epoch's record without its time and work, which vary, and with only those scores that are numbers."""
     saved = {"epoch": record["epoch"], "loss": record["loss"]}
     if "dev" in record:
         saved["dev"] = {name: float(score) for name, score in record["dev"].items() if isinstance(score, Real)}
@@ -112,7 +119,7 @@ def nothing_learned(algorithm: Algorithm, report: Report) -> TaskError:
         cause = "no item led to a decision with a known action. Are the data empty, or the labels left out?"
     elif algorithm.needs_loss and not report.declared_loss:
         cause = f"the function never calls `search.loss`, which {name} needs. Declare a loss, or use DAgger"
-    elif algorithm.needs_loss:
+    elif algorithm.needs_loss or (algorithm.obeys_loss and report.declared_loss and not algorithm.is_global):
         cause = "the loss was the same whichever action was taken. Were the labels left out?"
     else:
         cause = f"no oracle preferred one action to another, which {name} needs. Were the labels left out?"

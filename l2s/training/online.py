@@ -32,7 +32,7 @@ def online_pass(
 
     def then(item: int, examples: Any) -> None:
         if not trainer.backbone.defers_updates:
-            correct(trainer.averaged(), examples, item, decoder, not algorithm.needs_loss)
+            correct(trainer.averaged(), examples, item, decoder, not algorithm.obeys_loss)
 
     report = trainer.train(algorithm, f"{seed} {trainer.passes} {trainer.items_seen}", items(), Cache(), then)
     if report.items > 1 or trainer.items_seen % LONE_ITEMS == 0:
@@ -65,6 +65,6 @@ def updating(trainer: Trainer, pairs: Iterator[Numbered]) -> Iterator[Numbered]:
 
 def require_means(algorithm: Algorithm, report: Report) -> None:
     """A first batch may be too small to hold a lesson, but it must have the means to teach."""
-    able = report.declared_loss if algorithm.needs_loss else report.has_oracle
+    able = (algorithm.obeys_loss and report.declared_loss) or (not algorithm.needs_loss and report.has_oracle)
     if not report.decisions or (report.has_choice and not able):
         raise nothing_learned(algorithm, report)

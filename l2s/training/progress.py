@@ -11,7 +11,7 @@ class Progress:
     """Shown if `wanted` or, for None, if standard error is a terminal."""
 
     def __init__(self, wanted: bool | None) -> None:
-        self._refused = wanted is False or sys.stderr is None
+        self.announces = wanted is not False and sys.stderr is not None
         self.shown = sys.stderr is not None and (sys.stderr.isatty() if wanted is None else wanted)
 
     def track(self, items: Iterable[T], title: str, total: int | None = None) -> Iterable[T]:
@@ -24,7 +24,7 @@ class Progress:
 
     def announce(self, news: str) -> None:
         """Say what a log should hold too, unless progress was turned off."""
-        if not self._refused:
+        if self.announces:
             print(news, file=sys.stderr, flush=True)
 
     def summarise(self, title: str, record: Mapping[str, Any]) -> None:

@@ -193,6 +193,7 @@ cdef class LinearLearner(Learner):
         return 0
 
     cdef int make_room(self, Query decision) except -1 nogil:
+        self.weights.table.ranks = decision.options is None
         if decision.options is not None:
             self.weights.cover(decision.options.indices[decision.size - 1] + 1)
         return self.fit_buffers(decision) if self.lanes != self.weights.lanes or decision.size > self.room else 0

@@ -82,6 +82,7 @@ def is_sound(setup: Any) -> bool:
         "learner": Linear(dropout=0.2, admission=0.25),
         "beam": {
             "algorithm": BeamSoftmax(),
+            "narrowest": 8,  # a narrower one does better over a greedily trained parser
             "epochs": 9,
             "learner": Linear(rate=0.8, dropout=0.2, admission=0.5),
         },
