@@ -14,8 +14,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from l2s.decoding.ranking import ranked
+from l2s.graph import policies
 from l2s.graph.audit import check_inferences
-from l2s.graph.policies import LEARNED, Uniform
 from l2s.graph.rollin import RollIn
 
 
@@ -58,7 +58,7 @@ cdef class Beam:
         return (next(twins) for _, twins in groupby(paths, itemgetter(1)))  # the favourite may be a rival too
 
     def certain_best(self):
-        """A list of the best path of all; an empty one, as soon as a step has over `width` candidates that might win."""
+        """A list of the best path of all; empty, as soon as a step has over `width` candidates that might win."""
         self.most_turns = self.width
         run(self, 1, True)
         return [] if self.overflowed else [(-self.shortfall(self.finished[0]), self.options(self.finished[0]))]
@@ -134,7 +134,7 @@ cdef int run(Beam beam, Py_ssize_t count, bint until_overflow) except -1:
         if read_greedy_path(beam, count == 1 and not beam.graph.audited):
             return 0
     elif beam.graph.is_chain:
-        RollIn(beam.graph, Uniform(0), False, False, False)  # the run for the output then checks the promise
+        RollIn(beam.graph, policies.Uniform(0), False, False, False)  # the run for the output then checks the promise
     while beam.advance() and not (until_overflow and beam.overflowed):
         # Log-probabilities only fall, so nothing can overtake finished hypotheses that lead the beam.
         if beam.normalised and beam.n_members - beam.is_lost >= count and all_finished(beam, count):
@@ -151,7 +151,7 @@ cdef bint read_greedy_path(Beam beam, bint bounds) except -1:
 
     Since log-probabilities only fall, a hypothesis below the greedy path's final score can never win.
     """
-    path = RollIn(beam.graph, LEARNED, False, False, False)
+    path = RollIn(beam.graph, policies.LEARNED, False, False, False)
     cdef list nodes = path.nodes, options = path.options
     cdef double score = 0, fork = -INFINITY
     cdef Py_ssize_t step, option, best, hypothesis = 0
