@@ -29,6 +29,7 @@ EVEN, ROUTINE, NOVEL, URGENT = 0.125, 1, 1.5, 3
 FAMILIAR = 3  # measurements of a kind of mistake
 SURPRISE = 4  # times the expected loss
 EVIDENCE = 20  # probes that showed some regret, by the latest of which the oracle is judged
+PLAIN = 6  # so few will do, if at each the oracle did no better than the learner
 POOR = 1 / 3  # of the learner's regret, if the oracle's is as much
 NEAR = 1 / 2  # of the reference's loss, if the learner loses no more than so much more
 
@@ -151,7 +152,7 @@ def _probe(graph: Graph, path: RollIn, epoch: Epoch) -> None:
     oracle, learner = min(costs[option] for option in node.good_options or ()), costs[node.leaders(1)[0]]
     if max(oracle, learner) > min(costs):
         regrets = state["regrets"] = [*regrets, (oracle - min(costs), learner - min(costs))][-EVIDENCE:]
-    if len(regrets) == EVIDENCE:
+    if len(regrets) == EVIDENCE or (len(regrets) >= PLAIN and all(theirs >= ours for theirs, ours in regrets)):
         oracle, learner = map(sum, zip(*regrets, strict=True))
         _note(state, "poor", oracle > POOR * learner)
 
