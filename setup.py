@@ -10,8 +10,8 @@ from setuptools.command.build_ext import build_ext
 
 CHECKED = bool(os.environ.get("L2S_CHECKED"))  # restores the bounds checks, for debugging
 C_SOURCES = {
-    "l2s.learners.linear.weights": ["csrc/table.c", "csrc/kernels.c"],
-    "l2s.learners.linear.serialize": ["csrc/table.c"],
+    "l2s.learners.linear.weights": ["csrc/table.c", "csrc/frozen.c", "csrc/kernels.c"],
+    "l2s.learners.linear.serialize": ["csrc/table.c", "csrc/frozen.c"],
     "l2s.learners.linear.learner": ["csrc/losses.c"],
 }
 # Plain Python, which runs uncompiled too.

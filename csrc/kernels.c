@@ -6,70 +6,7 @@
 
 #include "layer_kernels.h"
 
-typedef float block __attribute__((vector_size(L2S_LANES * sizeof(float)), aligned(4), may_alias));
-
-/* Features are taken in batches, one pass per level of indirection, so that their cache misses overlap. */
-enum { BATCH = 128 };
-
-/* Up to this many blocks a row, it is faster to add zeros than to skip them. */
-enum { NARROW = 8 };
-
-/* So few features, such as those of a history, are not worth a batch. */
-enum { FEW = 4 };
-
-INLINE void add_term(block *sum, const l2s_table *table, l2s_features batch, size_t i, size_t at, float lag) {
-    block weight = ((const block *)table->weights)[at];
-    if (lag != 0) weight -= lag * ((const block *)table->state)[2 * at + 1];
-    if (batch.values) weight *= batch.values[i];
-    *sum += weight;
-}
-
-INLINE void add_row(const l2s_table *table, l2s_features batch, size_t i, l2s_slot row, float lag, block *scores) {
-    size_t at = row.offset;
-    for (uint32_t rest = row.mask; rest; rest &= rest - 1)
-        for (int b = 0; b < table->span; b++)
-            add_term(&scores[__builtin_ctz(rest) * table->span + b], table, batch, i, at++, lag);
-}
-
-INLINE void add_batch(const l2s_table *table, l2s_features batch, float lag, block *scores, int blocks) {
-    l2s_slot rows[BATCH];
-    l2s_table_expect(table, batch.keys, batch.size);
-    for (size_t i = 0; i < batch.size; i++) {
-        rows[i] = *l2s_table_find(table, batch.keys[i]);
-        l2s_expect_row(table, &rows[i]);
-    }
-    if (blocks <= NARROW) {
-        /* No branch depends on the data: a row without the segment adds block 0, which is all zeros. */
-        for (int b = 0; b < blocks; b++) {
-            block sum = scores[b];
-            for (size_t i = 0; i < batch.size; i++) {
-                uint32_t held = rows[i].mask >> b & 1;
-                add_term(&sum, table, batch, i, rows[i].offset & -held, lag);
-                rows[i].offset += held;
-            }
-            scores[b] = sum;
-        }
-        return;
-    }
-    for (size_t i = 0; i < batch.size; i++) add_row(table, batch, i, rows[i], lag, scores);
-}
-
-INLINE void add_rows(const l2s_table *table, l2s_features features, float lag, float *scores, size_t lanes) {
-    if (features.size <= FEW) {
-        for (size_t i = 0; i < features.size; i++)
-            add_row(table, features, i, *l2s_table_find(table, features.keys[i]), lag, (block *)scores);
-        return;
-    }
-    for (size_t start = 0; start < features.size; start += BATCH) {
-        size_t size = features.size - start < BATCH ? features.size - start : BATCH;
-        l2s_features batch = {features.keys + start, features.values ? features.values + start : NULL, size};
-        /* The common case gets a copy of the loops with their branches folded away. */
-        if (lag == 0 && !batch.values)
-            add_batch(table, (l2s_features){batch.keys, NULL, size}, 0, (block *)scores, lanes / L2S_LANES);
-        else
-            add_batch(table, batch, lag, (block *)scores, lanes / L2S_LANES);
-    }
-}
+#include "score_kernels.h"
 
 INLINE float relative(float value, float unit) {
     return value > unit ? 1 : value < -unit ? -1 : value / unit;
@@ -200,9 +137,16 @@ INLINE int add_columns(const l2s_matrix *matrix, size_t row, const int *places, 
 }
 
 #define VARIANT(name, target)                                                                          \
-    target static void add_rows_##name(const l2s_table *t, l2s_features f, float lag, float *scores,   \
-                                       size_t lanes) {                                                 \
-        add_rows(t, f, lag, scores, lanes);                                                            \
+    target static void add_rows_##name(const l2s_table *t, l2s_features f, float lag,                  \
+                                       const float *start, float *scores, size_t lanes) {              \
+        add_rows(t, f, lag, start, scores, lanes);                                                     \
+    }                                                                                                  \
+    target static void sum_runs_##name(const l2s_table *t, const uint64_t *keys, const l2s_run *runs,  \
+                                       size_t size, float lag, size_t lanes) {                         \
+        sum_runs(t, keys, runs, size, lag, lanes);                                                     \
+    }                                                                                                  \
+    target static void add_sums_##name(float *const *sums, size_t size, float *scores, size_t lanes) { \
+        add_sums(sums, size, scores, lanes);                                                           \
     }                                                                                                  \
     target static int step_##name(l2s_table *t, l2s_features f, const float *gradient, uint32_t mask,  \
                                   float rate, float damping, float clock, float fresh) {               \
@@ -218,16 +162,21 @@ INLINE int add_columns(const l2s_matrix *matrix, size_t row, const int *places, 
     }                                                                                                  \
     LAYER_VARIANT(name, target)                                                                        \
     static const l2s_kernels name = {                                                                  \
-        #name, &layers_##name, add_rows_##name, step_##name, add_columns_##name, step_each_##name};
+        #name, &layers_##name, add_rows_##name, sum_runs_##name, add_sums_##name,                      \
+        step_##name, add_columns_##name, step_each_##name};
 
 VARIANT(baseline, )
 #ifdef __x86_64__
 VARIANT(avx2, __attribute__((target("avx2,popcnt"))))
+VARIANT(avx512, __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,bmi,bmi2,popcnt"))))
 #endif
 
 const l2s_kernels *l2s_variant(int index) {
 #ifdef __x86_64__
     if (index == 1 && __builtin_cpu_supports("avx2")) return &avx2;
+    if (index == 2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("bmi2"))
+        return &avx512;
 #endif
     return index == 0 ? &baseline : NULL;
 }

@@ -14,6 +14,14 @@ typedef struct {
     size_t size;
 } l2s_features;
 
+enum { L2S_RUN_KEYS = 1024 };
+
+/* Some features whose values are all 1, and where the sum of their rows goes. */
+typedef struct {
+    float *sums;
+    size_t size;
+} l2s_run;
+
 /* One feature's part in a summed step. */
 typedef struct {
     uint64_t key;
@@ -36,10 +44,19 @@ typedef struct {
     const char *name;
     const l2s_layer_kernels *layers;
 
-    /* scores[a] += sum over features of value * (weight[a] - lag * change[a]).
-     * A `lag` of 0 reads the current weights, and 1 / clock their average.
+    /* scores[a] = start[a] + sum over features of value * (weight[a] - lag * change[a]).
+     * A `lag` of 0 reads the current weights, and 1 / clock their average. `start` may be `scores`, or NULL for zeros.
      * `scores` has `lanes` entries, which cover every segment that the table holds. */
-    void (*add_rows)(const l2s_table *table, l2s_features features, float lag, float *scores, size_t lanes);
+    void (*add_rows)(const l2s_table *table, l2s_features features, float lag, const float *start, float *scores,
+                     size_t lanes);
+
+    /* The same from zeros for each of `size` runs in turn, whose cache misses all overlap.
+     * `keys` are those of one run after another, L2S_RUN_KEYS at most. */
+    void (*sum_runs)(const l2s_table *table, const uint64_t *keys, const l2s_run *runs, size_t size, float lag,
+                     size_t lanes);
+
+    /* scores[a] += sums[0][a] + sums[1][a] + ..., from left to right. */
+    void (*add_sums)(float *const *sums, size_t size, float *scores, size_t lanes);
 
     /* One AdaGrad step against `gradient`, which is zero outside the segments in `mask`.
      * Each value counts relative to its feature's scale, so units do not matter, and an outlier counts as 1.

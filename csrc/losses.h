@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* `scores`, `costs` and `gradient` each have `size` entries, and the least cost is 0.
  * Gives 0, and may leave `gradient` unwritten, if there is nothing worth a step. */
@@ -27,9 +28,24 @@ typedef int l2s_ints __attribute__((vector_size(16)));
 
 /* The first of the highest scores. */
 static inline size_t l2s_argmax(const float *scores, size_t size) {
-    size_t best = 0;
+    size_t best = 0, i = 1;
     float top = scores[0];
-    for (size_t i = 1; i < size; i++) {
+    if (size >= 8) { /* four searches side by side, so that each waits for a quarter of the comparisons */
+        l2s_floats tops = {top, top, top, top};
+        l2s_ints bests = {0}, places = {0, 1, 2, 3};
+        for (i = 0; i + 4 <= size; i += 4, places += 4) {
+            l2s_floats four = *(const l2s_floats *)(scores + i);
+            l2s_ints higher = four > tops;
+            tops = (l2s_floats)(((l2s_ints)four & higher) | ((l2s_ints)tops & ~higher));
+            bests = (places & higher) | (bests & ~higher);
+        }
+        for (int lane = 0; lane < 4; lane++) top = tops[lane] > top ? tops[lane] : top;
+        bests |= (tops < top) & INT32_MAX;
+        int first = bests[0];
+        for (int lane = 1; lane < 4; lane++) first = bests[lane] < first ? bests[lane] : first;
+        best = first;
+    }
+    for (; i < size; i++) {
         best = scores[i] > top ? i : best;
         top = scores[i] > top ? scores[i] : top;
     }

@@ -29,6 +29,7 @@ void l2s_table_free(l2s_table *table) {
     free(table->weights);
     free(table->state);
     free(table->evidence);
+    l2s_unmap(table->buckets.all, table->buckets.size * sizeof(l2s_bucket));
     *table = (l2s_table){0};
 }
 
@@ -46,6 +47,7 @@ static void subtract_lag(float *weights, const l2s_table *table, float lag) {
 }
 
 int l2s_table_copy(l2s_table *copy, const l2s_table *table, int with_state, float lag) {
+    if (table->buckets.all) return l2s_table_copy_frozen(copy, table);
     size_t slots = table->capacity * sizeof(l2s_slot), scales = table->capacity * sizeof(l2s_scale);
     size_t weights = table->used * BLOCK;
     *copy = *table;
@@ -79,7 +81,7 @@ void l2s_table_settle(l2s_table *table, float lag) {
 
 int l2s_table_add_state(l2s_table *table) {
     if (table->state) return 0;
-    if (!(table->state = l2s_allocate(2 * table->room * BLOCK))) return -1;
+    if (l2s_table_thaw(table) || !(table->state = l2s_allocate(2 * table->room * BLOCK))) return -1;
     memset(table->state, 0, 2 * table->used * BLOCK);
     for (const l2s_slot *slot = table->slots; slot < table->slots + table->capacity; slot++) {
         /* Each step moves two weights or more, so none has had much over half of its row's squares. Failing
@@ -199,7 +201,7 @@ static int copy_rows(l2s_table *wide, const l2s_table *table) {
 
 int l2s_table_widen(l2s_table *table) {
     l2s_table wide;
-    if (table->evidence && l2s_table_add_state(table)) return -1;
+    if (l2s_table_thaw(table) || (table->evidence && l2s_table_add_state(table))) return -1;
     int failed = l2s_table_init(&wide, 2 * table->span) || copy_rows(&wide, table);
     l2s_table_free(failed ? &wide : table);
     if (!failed) *table = wide;

@@ -1,13 +1,17 @@
 /* The feature table: a 64-bit key leads to one contiguous row of per-action weights.
  *
  * The actions are cut into at most 32 segments of `span` blocks of 8. A row holds only the
- * segments that were ever updated, so a rare feature stays small under a thousand actions. */
+ * segments that were ever updated, so a rare feature stays small under a thousand actions.
+ *
+ * A table that only predicts, among very few actions, may be frozen: its rows are then in `buckets`, and it has none in
+ * `slots`. It must thaw before it changes, which `l2s_table_add_state` sees to. */
 #ifndef L2S_TABLE_H
 #define L2S_TABLE_H
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "buckets.h"
 #include "cache.h"
 #include "outliers.h"
 
@@ -30,7 +34,7 @@ typedef struct {
     l2s_slot *slots; /* [capacity], probed linearly from the key's top bits */
     l2s_scale *scales; /* [capacity], by slot; NULL until some feature has a value */
     size_t capacity; /* a power of two, at least twice `count` */
-    size_t count;    /* slots in use */
+    size_t count;    /* of keys */
     int shift;       /* 64 - log2(capacity) */
     int span;        /* blocks in a segment */
     int ranks;       /* its rows score candidates, and not actions */
@@ -40,6 +44,7 @@ typedef struct {
     size_t used;     /* blocks handed out; block 0 never is, and stays zero */
     size_t room;     /* blocks allocated */
     uint32_t spare[L2S_SEGMENTS + 1]; /* by segment count, a chain of outgrown rows; 0 ends it */
+    l2s_buckets buckets;
 } l2s_table;
 
 /* The functions that return int give 0, or -1 when memory runs out; the table stays whole. */
@@ -70,6 +75,15 @@ int l2s_table_reserve_blocks(l2s_table *table, size_t more);
 /* The slot of `key`, added if new, its row grown to hold the segments in `mask`. NULL without memory. */
 l2s_slot *l2s_table_claim(l2s_table *table, uint64_t key, uint32_t mask);
 
+/* Freezes a table if it has evidence, no scales and few enough actions. */
+int l2s_table_freeze(l2s_table *table);
+int l2s_table_thaw(l2s_table *table);
+int l2s_table_copy_frozen(l2s_table *copy, const l2s_table *table); /* the copy is not frozen */
+
+/* Makes an empty table a frozen one for `count` keys. Each is then claimed, which gives the place of its weights. */
+int l2s_table_add_buckets(l2s_table *table, size_t count);
+float *l2s_table_claim_frozen(l2s_table *table, uint64_t key, uint8_t evidence);
+
 static inline size_t l2s_is_anothers(const l2s_slot *slot, uint64_t key) {
     return slot->key & (slot->key != key); /* keys are odd, and a free slot's is 0 */
 }
@@ -83,20 +97,28 @@ static inline l2s_slot *l2s_table_find(const l2s_table *table, uint64_t key) {
     return &table->slots[i];
 }
 
-/* Starts to load the keys' slots. */
+static inline int l2s_table_has(const l2s_table *table, uint64_t key) {
+    size_t place;
+    if (!table->buckets.all) return l2s_table_find(table, key)->key != 0;
+    l2s_buckets_find(table->buckets, key, &place);
+    return place != 0;
+}
+
+/* Starts to load the keys' slots, or their buckets. */
 static inline void l2s_table_expect(const l2s_table *table, const uint64_t *keys, size_t size) {
-    for (size_t i = 0; i < size; i++) l2s_prefetch(&table->slots[keys[i] >> table->shift]);
+    const l2s_slot *slots = table->slots;
+    l2s_buckets buckets = table->buckets;
+    int shift = table->shift;
+    if (buckets.all)
+        for (size_t i = 0; i < size; i++) l2s_prefetch(&buckets.all[l2s_home(buckets, keys[i])]);
+    else
+        for (size_t i = 0; i < size; i++) l2s_prefetch(&slots[keys[i] >> shift]);
 }
 
 static inline void l2s_expect_row(const l2s_table *table, const l2s_slot *slot) {
     const float *row = &table->weights[(size_t)slot->offset * L2S_LANES];
     l2s_prefetch(row);
     l2s_prefetch(row + (slot->mask > 1 ? 2 * L2S_LANES : 0));
-}
-
-/* Starts to load the keys' rows. Their slots should have been expected a while ago. */
-static inline void l2s_table_expect_rows(const l2s_table *table, const uint64_t *keys, size_t size) {
-    for (size_t i = 0; i < size; i++) l2s_expect_row(table, l2s_table_find(table, keys[i]));
 }
 
 /* The first block of `segment` in a row that holds it. */

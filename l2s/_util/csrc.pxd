@@ -12,6 +12,7 @@ cdef extern from "table.h" nogil:
     enum:
         LANES "L2S_LANES"
         SEGMENTS "L2S_SEGMENTS"
+        FROZEN_ACTIONS "L2S_FROZEN_ACTIONS"
 
     ctypedef struct l2s_slot:
         uint64_t key
@@ -23,7 +24,11 @@ cdef extern from "table.h" nogil:
         float typical
         float count
 
+    ctypedef struct l2s_buckets:
+        size_t size
+
     ctypedef struct l2s_table:
+        l2s_buckets buckets
         l2s_slot* slots
         l2s_scale* scales
         size_t capacity
@@ -47,7 +52,11 @@ cdef extern from "table.h" nogil:
     int l2s_table_reserve_blocks(l2s_table* table, size_t more)
     l2s_slot* l2s_table_claim(l2s_table* table, uint64_t key, uint32_t mask)
     void l2s_table_expect(const l2s_table* table, const uint64_t* keys, size_t size)
-    void l2s_table_expect_rows(const l2s_table* table, const uint64_t* keys, size_t size)
+    int l2s_table_freeze(l2s_table* table)
+    int l2s_table_thaw(l2s_table* table)
+    int l2s_table_add_buckets(l2s_table* table, size_t count)
+    float* l2s_table_claim_frozen(l2s_table* table, uint64_t key, uint8_t evidence)
+    bint l2s_table_has(const l2s_table* table, uint64_t key)
     l2s_slot* l2s_table_find(const l2s_table* table, uint64_t key)
     size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
     float l2s_squares_of(const l2s_table* table, const l2s_slot* slot)
@@ -64,6 +73,7 @@ cdef extern from "outliers.h" nogil:
 
 
 cdef extern from "cache.h" nogil:
+    void* l2s_allocate(size_t bytes)
     void* l2s_map_zeros(size_t bytes)
     void l2s_unmap(void* memory, size_t bytes)
     void prefetch "l2s_prefetch"(const void* address)
@@ -90,6 +100,13 @@ cdef extern from "kernels.h" nogil:
         const float* values
         size_t size
 
+    enum:
+        RUN_KEYS "L2S_RUN_KEYS"
+
+    ctypedef struct l2s_run:
+        float* sums
+        size_t size
+
     ctypedef struct l2s_move:
         uint64_t key
         const float* gradient
@@ -108,8 +125,11 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct l2s_kernels:
         const char* name
         const l2s_layer_kernels* layers
-        void add_rows(const l2s_table* table, l2s_features features, float lag, float* scores,
+        void add_rows(const l2s_table* table, l2s_features features, float lag, const float* start, float* scores,
                       size_t lanes) noexcept nogil
+        void sum_runs(const l2s_table* table, const uint64_t* keys, const l2s_run* runs, size_t size, float lag,
+                      size_t lanes) noexcept nogil
+        void add_sums(float** sums, size_t size, float* scores, size_t lanes) noexcept nogil
         int step(l2s_table* table, l2s_features features, const float* gradient, uint32_t mask,
                  float rate, float damping, float clock, float fresh) noexcept nogil
         int add_columns(const l2s_matrix* matrix, size_t row, const int* places, const float* weights,

@@ -2,13 +2,13 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
 from l2s._util.csrc cimport fold, prefetch, to_key
 from l2s.features.attributes cimport CASE, LOWER, PREFIX, SHAPE, SUFFIX, WORD, Attribute, composed, describe
 from l2s.features.example cimport FEW, Bag, Example, Vector
 from l2s.features.hashing cimport NUMBER, PADDING, TEXT, VECTOR, fold_text, text_key
-from l2s._util.intmap cimport IntMap
+from l2s.features.lexicon cimport Lexicon
 from l2s._util.memory cimport resized
 
 from functools import lru_cache
@@ -33,7 +33,6 @@ cdef enum:
     MOST_TERMS = 8  # atoms in one template
     CACHED_WORDS = 65536
     RECENT = 16
-    VALUE = -1
 
 # What `Tokens.at` has lately returned, and hashes of what it was asked. A beam's hypotheses often ask the same.
 cdef list recent = [None] * RECENT
@@ -41,37 +40,33 @@ cdef uint64_t[RECENT] asked
 cdef uint64_t n_sentences = 0
 
 
-# Where `Tokens.at` finds an atom's hash.
+# A token that some atom reads.
+cdef struct Position:
+    int argument
+    int offset
+
+
+# Where `Tokens.at` finds the hash of an atom that is no value.
 cdef struct Source:
-    Py_ssize_t argument
-    Py_ssize_t offset
-    Py_ssize_t field  # in the token's row of hashes; VALUE for the argument itself
+    int position
+    int field  # in the token's row of hashes
 
 
 cdef struct Conjunction:
     uint64_t seed  # the hash of the template's text
-    int size
-    int sources[MOST_TERMS]
+    uint16_t size
+    uint16_t terms[MOST_TERMS]  # in a group, attributes; else arguments or, from MOST_ATOMS on, sources
 
 
 # Templates that read only the word at one position. Each word type has one bag per group.
 cdef struct Group:
-    Py_ssize_t source  # any of their sources, for the position
-    Py_ssize_t start  # their range among the conjunctions
-    Py_ssize_t end
+    int position
+    int start  # their range among the conjunctions
+    int end
 
 
-@cython.final
-@cython.no_gc
-@cython.internal
-cdef class Word:
-    """All that the templates make of one word type, in one allocation."""
-
-    cdef Bag* bags  # by group
-    cdef uint64_t* hashes  # by attribute
-
-    def __dealloc__(self):
-        PyMem_Free(self.bags)
+# A word type's record in the lexicon has its bags by group, then its hashes by attribute, then the bags' keys.
+ctypedef Bag* Word
 
 
 @cython.final
@@ -87,22 +82,23 @@ cdef class Templates:
     cdef readonly tuple places
     cdef readonly tuple values
     cdef readonly tuple vectors
-    cdef Attribute attributes[MOST_ATOMS]  # a token's row holds their hashes, then its columns'
+    cdef Attribute attributes[MOST_ATOMS]
     cdef Py_ssize_t n_attributes
     cdef Py_ssize_t n_loose_attributes  # the first so many are all that rows need hold
     cdef list columns
-    cdef Source sources[MOST_ATOMS]
-    cdef Py_ssize_t n_sources  # the first `n_loose_sources` serve the conjunctions in no group
-    cdef Py_ssize_t n_loose_sources
+    cdef Position positions[MOST_ATOMS]
+    cdef Py_ssize_t n_positions
+    cdef Source sources[MOST_ATOMS]  # of the conjunctions in no group
+    cdef Py_ssize_t n_sources
     cdef Conjunction* conjunctions  # those in no group, then each group's
     cdef Py_ssize_t n_loose
+    cdef Py_ssize_t n_grouped
     cdef Group groups[MOST_ATOMS]
     cdef Py_ssize_t n_groups
     cdef uint32_t n_bags  # made so far
-    cdef list words  # a bounded cache
-    cdef IntMap cached  # places in `words`, by the hash of their text
-    cdef dict labels  # one object for each string, which is then always in the processor's cache
+    cdef Lexicon lexicon  # a full one gives way to a new one, and lasts as long as its examples
     cdef Word before, after  # stand for every position outside the sentence
+    cdef dict labels  # one object for each string, which is then always in the processor's cache
 
     def __cinit__(self, *templates, places=("i",), values=(), vectors=None):
         self.templates, self.places, self.values = templates, tuple(places), tuple(values)
@@ -112,8 +108,8 @@ cdef class Templates:
         if not set(self.vectors) <= set(self.places):
             raise L2SError(f"`vectors` is {vectors!r:.60}; it must name some of the places")
         self.compile({text: parse(text, self.places, self.values) for text in templates})
-        self.words, self.cached, self.labels = [], IntMap(), {}
-        self.before, self.after = self.new_word(None, 0), self.new_word(None, 1)
+        self.labels = {}
+        self.start_lexicon()
 
     def __dealloc__(self):
         PyMem_Free(self.conjunctions)
@@ -133,8 +129,12 @@ cdef class Templates:
         if len(self.places) + len(self.values) > 1:
             raise L2SError("templates with several places or with values need `read(tokens).at(...)`")
         cdef Tokens sentence = self.read(tokens)
+        cdef uint64_t[2 * MOST_ATOMS] found
         cdef Py_ssize_t i
-        cdef list examples = [sentence.example(<uint64_t*>&i, i) for i in range(sentence.size)]
+        cdef list examples = [None] * sentence.size
+        for i in range(sentence.size):
+            found[0] = i
+            examples[i] = sentence.example(found, i)
         if labels is not None:
             if isinstance(labels, str) or not hasattr(labels, "__len__"):
                 raise L2SError(f"the labels are {labels!r:.60}; give a list with one label per token")
@@ -152,34 +152,45 @@ cdef class Templates:
         if type(tokens) is not list and (isinstance(tokens, (str, bytes)) or not hasattr(tokens, "__iter__")):
             raise L2SError(f"a sentence is a list of tokens, not {tokens!r:.60}; X is a list of such lists")
         cdef tuple given = tuple(tokens)
-        cdef Py_ssize_t i, c, size = len(given), stride = self.n_attributes + len(self.columns)
+        cdef Py_ssize_t i, c, column, size = len(given), n_columns = len(self.columns)
+        cdef Py_ssize_t n_loose = self.n_loose_attributes, stride = 1 + n_loose + n_columns
         cdef Tokens sentence = Tokens.__new__(Tokens)
         cdef uint64_t* row
-        cdef uint64_t value
-        sentence.hashes = <uint64_t*>resized(NULL, ((size + 2) * stride + size + 1) * sizeof(uint64_t))
+        cdef Word word
+        if self.lexicon.addresses.count >= CACHED_WORDS:
+            self.start_lexicon()
+        cdef Lexicon lexicon = self.lexicon
+        cdef uint64_t* rows = <uint64_t*>resized(NULL, (size + 2) * stride * sizeof(uint64_t))
+        sentence.rows, rows[0], rows[(size + 1) * stride] = rows, <size_t>self.before, <size_t>self.after
         # One pass for each level of indirection, so that the cache misses of different words overlap.
-        cdef uint64_t* keys = sentence.hashes + (size + 2) * stride
         for i in range(size):
             text = field(given[i], 0, i)
             sentence.has_objects |= type(text) is not str or (text is not given[i] and type(given[i]) is not tuple)
             if not isinstance(text, str):
                 raise L2SError(f"the word {text!r:.60} is not a string")
-            keys[i] = text_key(<str>text)
-            self.cached.expect(keys[i])
-        cdef list words = [self.before] * (size + 2)
+            rows[(i + 1) * stride] = text_key(<str>text)
+            lexicon.addresses.expect(rows[(i + 1) * stride])
         for i in range(size):
-            words[i + 1] = self.word(keys[i], field(given[i], 0, i))
-            prefetch((<Word>words[i + 1]).hashes)
-        words[size + 1] = self.after
-        for i in range(-1, size + 1):
-            row = sentence.hashes + (i + 1) * stride
-            for c in range(self.n_loose_attributes):
-                row[c] = (<Word>words[i + 1]).hashes[c]
-            for c in range(len(self.columns)):
-                value = value_hash(field(given[i], self.columns[c], i)) if 0 <= i < size else PADDING + (i >= 0)
-                row[self.n_attributes + c] = value
-        sentence.templates, sentence.words, sentence.size, sentence.stride = self, words, size, stride
-        sentence.source, sentence.owner = (self, given), words
+            row = rows + (i + 1) * stride
+            word = <Word>lexicon.addresses.get(row[0])
+            if word == <Word>-1:
+                word = self.new_word(lexicon, field(given[i], 0, i), 0)
+                lexicon.addresses.put(row[0], <Py_ssize_t>word)
+            row[0] = <size_t>word
+            for c in range(0, self.n_groups * <Py_ssize_t>sizeof(Bag) + 8 * n_loose, 64):
+                prefetch(<char*>word + c)
+        for c in range(n_columns):
+            column = self.columns[c]
+            row = rows + 1 + n_loose + c
+            row[0], row[(size + 1) * stride] = PADDING, PADDING + 1
+            for i in range(size):
+                row[(i + 1) * stride] = value_hash(field(given[i], column, i))
+        for i in range(size + 2):
+            row = rows + i * stride
+            for c in range(n_loose):
+                row[1 + c] = (<uint64_t*>(<Word>row[0] + self.n_groups))[c]
+        sentence.templates, sentence.size, sentence.stride = self, size, stride
+        sentence.source, sentence.owner = (self, given), lexicon
         if type(tokens) is not list and (vectors := vectors_of(tokens)) is not None:
             sentence.attach(vectors)
         return sentence
@@ -193,67 +204,67 @@ cdef class Templates:
         groups = [texts for texts in by_position.values() if len(texts) > 1 or len(self.places) == 1]
         grouped = [text for texts in groups for text in texts]
         loose = [text for text in parsed if text not in grouped]
-        sources = list(dict.fromkeys([atom for text in loose + grouped for atom in parsed[text]]))
-        if len(sources) > MOST_ATOMS or max(map(len, parsed.values())) > MOST_TERMS:
+        atoms = list(dict.fromkeys([atom for text in loose + grouped for atom in parsed[text]]))
+        if len(atoms) > MOST_ATOMS or max(map(len, parsed.values())) > MOST_TERMS:
             raise L2SError(f"templates may have {MOST_ATOMS} distinct terms in all, and {MOST_TERMS} each")
+        if len(self.places) + len(self.values) > MOST_ATOMS:
+            raise L2SError(f"templates may have {MOST_ATOMS} places and values in all")
+        sources = [atom for atom in atoms if atom.kind != "value"]
+        loose_sources = {atom for text in loose for atom in parsed[text] if atom.kind != "value"}
+        positions = list(dict.fromkeys([(atom.argument, atom.offset) for atom in sources]))
         attributes = list(dict.fromkeys([(atom.kind, atom.size) for atom in sources if atom.kind in KINDS]))
-        self.n_loose_attributes = len({atom[:2] for text in loose for atom in parsed[text] if atom.kind in KINDS})
+        self.n_loose_attributes = len({atom[:2] for atom in loose_sources if atom.kind in KINDS})
         self.columns = sorted({atom.size for atom in sources if atom.kind == "column"})
-        fields = attributes + [("column", number) for number in self.columns]
+        fields = [None, *attributes[:self.n_loose_attributes], *[("column", number) for number in self.columns]]
 
         for i, (kind, size) in enumerate(attributes):
             self.attributes[i] = Attribute(KINDS[kind], size)
-        for i, atom in enumerate(sources):
-            where = VALUE if atom.kind == "value" else fields.index((atom.kind, atom.size))
-            self.sources[i] = Source(atom.argument, atom.offset, where)
+        for i, (argument, offset) in enumerate(positions):
+            self.positions[i] = Position(argument, offset)
+        for i, atom in enumerate(sources[:len(loose_sources)]):
+            self.sources[i] = Source(positions.index(atom[2:]), fields.index(atom[:2]))
         self.conjunctions = <Conjunction*>resized(NULL, len(parsed) * sizeof(Conjunction))
         for i, text in enumerate(loose + grouped):
             self.conjunctions[i].seed = to_key(fold_text(TEXT, str(text)))
             self.conjunctions[i].size = len(parsed[text])
             for term, atom in enumerate(parsed[text]):
-                self.conjunctions[i].sources[term] = sources.index(atom)
+                if i >= len(loose):
+                    self.conjunctions[i].terms[term] = attributes.index(atom[:2])
+                elif atom.kind == "value":
+                    self.conjunctions[i].terms[term] = atom.argument
+                else:
+                    self.conjunctions[i].terms[term] = MOST_ATOMS + sources.index(atom)
         end = len(loose)
         for i, texts in enumerate(groups):
-            self.groups[i] = Group(sources.index(parsed[texts[0]][0]), end, end + len(texts))
+            self.groups[i] = Group(positions.index(parsed[texts[0]][0][2:]), end, end + len(texts))
             end += len(texts)
-        self.n_attributes, self.n_sources, self.n_groups = len(attributes), len(sources), len(groups)
-        self.n_loose, self.n_loose_sources = len(loose), len({atom for text in loose for atom in parsed[text]})
+        self.n_attributes, self.n_positions, self.n_groups = len(attributes), len(positions), len(groups)
+        self.n_loose, self.n_grouped, self.n_sources = len(loose), len(grouped), len(loose_sources)
         return 0
 
-    cdef inline Word word(self, uint64_t key, text):
-        cdef Py_ssize_t place = self.cached.get(key)
-        if place >= 0:
-            return <Word>self.words[place]
-        cdef Word word = self.new_word(str.__str__(text), 0)
-        if len(self.words) >= CACHED_WORDS:
-            self.cached.reset(0)
-            self.words.clear()
-        self.words.append(word)
-        self.cached.put(key, len(self.words) - 1)
-        return word
+    cdef int start_lexicon(self) except -1:
+        cdef Lexicon lexicon = Lexicon(self.n_groups * sizeof(Bag) + (self.n_attributes + self.n_grouped) * 8)
+        cdef Word before = self.new_word(lexicon, None, 0), after = self.new_word(lexicon, None, 1)
+        self.lexicon, self.before, self.after = lexicon, before, after
+        return 0
 
-    cdef Word new_word(self, str text, int side):
+    cdef Word new_word(self, Lexicon lexicon, text, int side) except NULL:
         """The word type of `text` or, for None, the padding on one side of the sentence."""
-        cdef Py_ssize_t g, i, n_keys = self.groups[self.n_groups - 1].end - self.n_loose if self.n_groups else 0
-        cdef Word word = Word.__new__(Word)
-        word.bags = <Bag*>resized(NULL, self.n_groups * sizeof(Bag) + (self.n_attributes + n_keys + 1) * 8)
-        word.hashes = <uint64_t*>(word.bags + self.n_groups)
+        cdef Py_ssize_t g, i
+        cdef Word word = <Word>lexicon.new_record()
+        cdef uint64_t* hashes = <uint64_t*>(word + self.n_groups)
         if text is None:
             for i in range(self.n_attributes):
-                word.hashes[i] = PADDING + side
+                hashes[i] = PADDING + side
         else:
-            describe(text, self.attributes, self.n_attributes, word.hashes)
-        cdef uint64_t[MOST_ATOMS] found
-        for i in range(self.n_sources):
-            if 0 <= self.sources[i].field < self.n_attributes:
-                found[i] = word.hashes[self.sources[i].field]
-        cdef uint64_t* key = word.hashes + self.n_attributes
+            describe(<str>text if type(text) is str else str.__str__(text), self.attributes, self.n_attributes, hashes)
+        cdef uint64_t* key = hashes + self.n_attributes
         for g in range(self.n_groups):
-            word.bags[g] = Bag(0, self.groups[g].end - self.groups[g].start, self.n_bags, key)
+            word[g] = Bag(0, self.groups[g].end - self.groups[g].start, self.n_bags, key)
             self.n_bags += 1
             for i in range(self.groups[g].start, self.groups[g].end):
-                key[0] = conjoin(&self.conjunctions[i], found)
-                word.bags[g].digest += key[0]
+                key[0] = conjoin(&self.conjunctions[i], hashes)
+                word[g].digest += key[0]
                 key += 1
         return word
 
@@ -265,8 +276,7 @@ cdef class Tokens:
 
     cdef Templates templates
     cdef tuple source  # the templates and the tokens
-    cdef list words  # [size + 2], with the padding at both ends
-    cdef uint64_t* hashes  # [size + 2][stride], likewise
+    cdef uint64_t* rows  # [size + 2][stride], padded at both ends: the `Word`, its loose attributes, and the columns
     cdef Py_ssize_t size
     cdef Py_ssize_t stride
     cdef bint has_objects  # some token could be made to point back at its example
@@ -282,7 +292,7 @@ cdef class Tokens:
         self.serial = n_sentences = n_sentences + 1
 
     def __dealloc__(self):
-        PyMem_Free(self.hashes)
+        PyMem_Free(self.rows)
 
     def __len__(self):
         return self.size
@@ -295,10 +305,10 @@ cdef class Tokens:
         if self.templates is None:
             raise TypeError("Tokens come from Templates.read")
         cdef Py_ssize_t i, n_places = len(self.templates.places), count = len(arguments)
-        cdef uint64_t[MOST_ATOMS] given
+        cdef uint64_t[2 * MOST_ATOMS] given
         cdef uint64_t digest = fold(NUMBER, self.serial)
         cdef bint is_flat = True
-        if count != n_places + len(self.templates.values) or count > MOST_ATOMS:
+        if count != n_places + len(self.templates.values):
             names = ", ".join(self.templates.places + self.templates.values)
             raise L2SError(f"`at` takes {names}, but got {count} arguments")
         for i in range(count):
@@ -320,7 +330,7 @@ cdef class Tokens:
         if len(vectors) != self.size or not 0 < vectors.shape[1] <= limits.DIMENSIONS:
             raise L2SError(f"there are {self.size} tokens, but their vectors have the shape {vectors.shape}")
         levels, keys = vectors.tobytes(), vector_keys(self.templates.vectors, vectors.shape[1])
-        self.owner, self.dimensions = (self.words, levels, keys), vectors.shape[1]
+        self.owner, self.dimensions = (self.owner, levels, keys), vectors.shape[1]
         self.levels, self.vector_keys = <const signed char*><char*>levels, <const uint64_t*><char*>keys
         self.vector_places = [self.templates.places.index(place) for place in self.templates.vectors]
         return 0
@@ -333,42 +343,49 @@ cdef class Tokens:
                 example.add_vector(Vector(self.levels + word * size, self.vector_keys + i * size, size))
         return 0
 
-    cdef inline Py_ssize_t row(self, const Source* source, const uint64_t* given) noexcept:
-        cdef Py_ssize_t place = <Py_ssize_t>given[source.argument]
-        return max(-1, min(self.size, place + source.offset if 0 <= place < self.size else place)) + 1
-
-    cdef Example example(self, const uint64_t* given, arguments):
+    cdef Example example(self, uint64_t* found, arguments):
+        """`found` holds the arguments' places and hashes, and has room for the sources' hashes from MOST_ATOMS on."""
         cdef Templates plan = self.templates
         cdef Example example = Example.__new__(Example)
-        cdef uint64_t[MOST_ATOMS] found
-        cdef const Source* source
-        cdef Py_ssize_t i
-        for i in range(plan.n_loose_sources):
-            source = &plan.sources[i]
-            if source.field == VALUE:
-                found[i] = given[source.argument]
-            else:
-                found[i] = self.hashes[self.row(source, given) * self.stride + source.field]
-        if plan.n_loose > FEW or plan.n_groups > FEW:
-            example.reserve(plan.n_loose)
-            example.reserve_bags(plan.n_groups)
-        for i in range(plan.n_loose):
-            example.keys[i] = conjoin(&plan.conjunctions[i], found)
-        for i in range(plan.n_groups):
-            example.bags[i] = &(<Word>self.words[self.row(&plan.sources[plan.groups[i].source], given)]).bags[i]
-        example.size, example.n_bags, example.owner = plan.n_loose, plan.n_groups, self.owner
-        if self.vector_places is not None:
-            self.add_vectors(example, given)
+        cdef const uint64_t* rows[MOST_ATOMS]
+        cdef Py_ssize_t i, place, size = self.size, stride = self.stride
+        cdef Py_ssize_t n_loose = plan.n_loose, n_groups = plan.n_groups
+        for i in range(plan.n_positions):
+            place = <Py_ssize_t>found[plan.positions[i].argument]
+            place += plan.positions[i].offset * (<size_t>place < <size_t>size)
+            rows[i] = self.rows + (max(-1, min(size, place)) + 1) * stride
+        for i in range(plan.n_sources):
+            found[MOST_ATOMS + i] = rows[plan.sources[i].position][plan.sources[i].field]
+        if n_loose > FEW or n_groups > FEW:
+            example.reserve(n_loose)
+            example.reserve_bags(n_groups)
+        cdef uint64_t key, total = 0
+        cdef uint64_t* keys = example.keys
+        cdef const Conjunction* conjunctions = plan.conjunctions
+        for i in range(n_loose):
+            keys[i] = key = conjoin(&conjunctions[i], found)
+            total += key
+        for i in range(n_groups):
+            example.bags[i] = <Word>rows[plan.groups[i].position][0] + i
+            total += example.bags[i].digest
+        example.size, example.n_bags, example.owner = n_loose, n_groups, self.owner
         example.source, example.arguments = example.hold(self.source) if self.has_objects else self.source, arguments
-        example.seal()
+        example.digest = to_key(total)  # as `seal` has it
+        if self.vector_places is not None:
+            self.add_vectors(example, found)
+            example.seal()
         return example
 
 
 cdef inline uint64_t conjoin(const Conjunction* conjunction, const uint64_t* found) noexcept:
-    cdef uint64_t hash = conjunction.seed
-    cdef int term
-    for term in range(conjunction.size):
-        hash = fold(hash, found[conjunction.sources[term]])
+    cdef uint64_t hash = fold(conjunction.seed, found[conjunction.terms[0]])
+    cdef int term, size = conjunction.size
+    if size > 1:
+        hash = fold(hash, found[conjunction.terms[1]])
+        if size > 2:
+            hash = fold(hash, found[conjunction.terms[2]])
+            for term in range(3, size):
+                hash = fold(hash, found[conjunction.terms[term]])
     return to_key(hash)
 
 

@@ -5,11 +5,11 @@ from cpython.mem cimport PyMem_Free
 from cpython.ref cimport Py_REFCNT
 from libc.math cimport NAN, isnan
 
-from l2s._util.csrc cimport fold, prefetch, to_key
+from l2s._util.csrc cimport fold, to_key
 from l2s._util.memory cimport resized
 from l2s.features.checksum cimport checksum
 from l2s.features.example cimport Example
-from l2s.learners.interface cimport Scorer
+from l2s.learners.interface cimport EXPECTED, PySequence_Fast_ITEMS, Scorer
 from l2s.learners.actions cimport in_order, plain
 from l2s.search.search cimport finite
 
@@ -166,12 +166,8 @@ cdef int follow_costs(Call call) except -1:
     return 0
 
 
-cdef inline void look_ahead(Scorer scorer, list examples, Py_ssize_t step, Example current) noexcept:
-    """If the function is going through its examples in order, start to load the next ones."""
-    if step + 2 >= len(examples) or examples[step] is not current:
-        return
-    if type(examples[step + 1]) is Example and type(examples[step + 2]) is Example:
-        scorer.expect(<Example>examples[step + 1], <Example>examples[step + 2])
-    if step + 3 < len(examples):
-        prefetch(<void*>examples[step + 3])
-        prefetch(<char*><void*>examples[step + 3] + 64)
+cdef inline int look_ahead(Scorer scorer, list examples, Py_ssize_t step, Example current) except -1:
+    """If the function is going through its examples in order, have the next ones scored together."""
+    if step % EXPECTED or step >= len(examples) or examples[step] is not current:
+        return 0
+    return scorer.expect(PySequence_Fast_ITEMS(examples) + step, len(examples) - step)

@@ -43,7 +43,7 @@ cdef class Lattice:
     cdef int normalise(self, double* scores) except -1
     cdef object by_edge(self, const float* regrets, const double* losses, double per_cost)
     cdef object edge_table(self)
-    cdef void look_ahead(self, Py_ssize_t step) noexcept
+    cdef int look_ahead(self, Py_ssize_t step) except -1
     cdef Classifier load(self, Py_ssize_t site, Query decision)
     cdef list actions_at(self, Py_ssize_t site)
     cdef object checked(self, by_edge)

@@ -11,11 +11,10 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport fabs, isnan
 from libc.string cimport memset
 
-from l2s._util.csrc cimport prefetch
 from l2s.features.example cimport Example
 from l2s.graph.layers cimport Layer
 from l2s.graph.passes cimport backward, best_edges, forward, place, stake
-from l2s.learners.interface cimport Learner, Options, Scorer
+from l2s.learners.interface cimport EXPECTED, Learner, Options, Scorer
 from l2s.learners.linear.weights cimport kernels
 
 import numpy as np
@@ -357,16 +356,18 @@ cdef class Lattice:
         self.values, self.table = tuple([each for _, each in known.values()]), frozen(table)
         return table
 
-    cdef void look_ahead(self, Py_ssize_t step) noexcept:
-        """Start to load the next steps' examples."""
-        if step + 3 >= self.steps:
-            return
-        cdef const Site* near = &self.sites[self.stages[step + 1].site]
-        cdef const Site* far = &self.sites[self.stages[step + 2].site]
-        prefetch(self.sites[self.stages[step + 3].site].features)
-        prefetch(<char*>self.sites[self.stages[step + 3].site].features + 64)
-        if type(<object>near.features) is Example and type(<object>far.features) is Example:
-            (<Classifier>self.classifiers[near.classifier]).scorer.expect(<Example>near.features, <Example>far.features)
+    cdef int look_ahead(self, Py_ssize_t step) except -1:
+        """Now and then, have the next steps' examples scored together."""
+        if step % EXPECTED:
+            return 0
+        cdef PyObject* features[EXPECTED]
+        cdef const Site* site
+        cdef Py_ssize_t later, size = 0, classifier = self.sites[self.stages[step].site].classifier
+        for later in range(step, min(self.steps, step + EXPECTED)):
+            site = &self.sites[self.stages[later].site]
+            if site.classifier == classifier and site.size > 1:
+                features[size], size = <PyObject*>site.features, size + 1
+        return (<Classifier>self.classifiers[classifier]).scorer.expect(features, size)
 
     cdef Classifier load(self, Py_ssize_t site, Query decision):
         """Make `decision` stand for a site's features, with no context, and return the site's classifier."""

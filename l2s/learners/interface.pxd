@@ -29,11 +29,16 @@ cdef class Query:
     cdef double weight  # finite, and not negative
 
 
+cdef enum:
+    EXPECTED = 32  # the most features that `Scorer.expect` takes at once
+
+
 cdef Options every_option(int size)
 
 
 cdef extern from "Python.h":
     PyObject* PyList_GET_ITEM(PyObject* items, Py_ssize_t index) nogil
+    PyObject** PySequence_Fast_ITEMS(object items)
 
 
 cdef inline PyObject* candidate(Query decision, Py_ssize_t option) noexcept nogil:
@@ -47,7 +52,7 @@ cdef class Scorer:
     cdef Example read(self, features)
     cdef bint agrees(self, Query one, Query other) except -1
     cdef int score(self, Query decision, float* scores) except -1
-    cdef void expect(self, Example near, Example far) noexcept
+    cdef int expect(self, PyObject** features, Py_ssize_t size) except -1
     cdef list contributions(self, Query decision, Py_ssize_t option)
     cdef int nudge(self, Query decision, Py_ssize_t option, float amount) except -1
 

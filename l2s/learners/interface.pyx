@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
+from cpython.object cimport PyObject
 
 from l2s.features.example cimport as_example
 from l2s._util.memory cimport resized
@@ -61,8 +62,9 @@ cdef class Scorer:
     cdef int score(self, Query decision, float* scores) except -1:
         raise NotImplementedError
 
-    cdef void expect(self, Example near, Example far) noexcept:
-        """A hint that `near` and then `far` will soon be scored: scoring waits mostly on memory."""
+    cdef int expect(self, PyObject** features, Py_ssize_t size) except -1:
+        """A hint that these will soon be scored. Scoring waits mostly on memory, and a batch waits only once."""
+        return 0
 
     cdef list contributions(self, Query decision, Py_ssize_t option):
         """What each feature adds to an option's score, as (key, amount), if the score is such a sum."""

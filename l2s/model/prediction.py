@@ -44,8 +44,7 @@ class Predictor:
         """The function's output for each item. Messages count from `first`."""
         if not decoder.is_greedy:
             return [decoder.best(self.graph(x, item)) for item, x in enumerate(X, first)]
-        program, examples, setup = self.program, self.trainer.task.examples, self.trainer.setup
-        return [greedy(program, examples(x, None, setup, item), item) for item, x in enumerate(X, first)]
+        return greedy(self.program, X, self.trainer.task.examples, first)
 
     def shared_out(self, X: list[Any], decoder: Decoder, n_jobs: int) -> list[Any]:
         """The same outputs, from `n_jobs` workers."""

@@ -4,9 +4,9 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport isfinite
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
-from l2s._util.csrc cimport LANES, argmax, l2s_features, l2s_table_expect, l2s_table_find, to_key
+from l2s._util.csrc cimport LANES, argmax, l2s_features, l2s_table_expect, l2s_table_has, to_key
 from l2s.features.example cimport Example
 from l2s.features.hashing cimport BIAS, column_key
 from l2s.features.matrix cimport Cursor, Matrix
@@ -124,14 +124,13 @@ cdef class Scores:
     cdef int score(self, Matrix matrix, rows, float* scores, Py_ssize_t* best) except -1:
         cdef Reader reader = Reader(matrix, self.weights, rows)
         cdef Scoring buffers = Scoring(self.weights)
-        cdef float[::1] sums = np.empty(max(self.size, self.weights.lanes), np.float32)
+        cdef float[::1] sums = np.zeros(max(self.size, self.weights.lanes), np.float32)
         cdef float lag = self.weights.lag()
         cdef Py_ssize_t i
         with nogil:
             for i in range(reader.rows.shape[0]):
                 reader.advance(i)
-                memset(&sums[0], 0, sums.shape[0] * sizeof(float))
-                self.weights.add_rows(buffers.gather(reader.current.example, 0, &bias, 1)[0], lag, &sums[0])
+                self.weights.add_rows(buffers.gather(reader.current.example, 0, &bias, 1)[0], lag, NULL, &sums[0])
                 deliver(&sums[0], self.size, i, scores, best)
         return 0
 
@@ -160,12 +159,12 @@ cdef class PackedScores(Scores):
         memory = np.zeros((self.weights.table.count + 1) * lanes + 16, np.float32)
         start = (64 - memory.ctypes.data % 64) // 4  # of a cache line
         self.table = memory[start:start + len(memory) - 16].reshape(-1, lanes)
-        self.weights.add_rows(buffers.gather(Example(()), 0, &bias, 1)[0], lag, &self.origin[0])
+        self.weights.add_rows(buffers.gather(Example(()), 0, &bias, 1)[0], lag, NULL, &self.origin[0])
         with nogil:
             for column in range(width):
                 key = column_key(column)
-                if l2s_table_find(&self.weights.table, key).key and used < self.table.shape[0]:
-                    self.weights.add_rows(l2s_features(&key, NULL, 1), lag, &self.table[used, 0])
+                if l2s_table_has(&self.weights.table, key) and used < self.table.shape[0]:
+                    self.weights.add_rows(l2s_features(&key, NULL, 1), lag, NULL, &self.table[used, 0])
                     self.places[column] = used
                     used += 1
 

@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
+from cpython.object cimport PyObject
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memset
 
@@ -30,8 +31,8 @@ cdef class LinearScorer(Scorer):
     cdef int score(self, Query decision, float* scores) except -1:
         return self.scoring.score(decision, scores)
 
-    cdef void expect(self, Example near, Example far) noexcept:
-        self.scoring.expect(near, far)
+    cdef int expect(self, PyObject** features, Py_ssize_t size) except -1:
+        return self.scoring.expect(features, size)
 
     cdef list contributions(self, Query decision, Py_ssize_t option):
         return self.scoring.contributions(decision, option)
@@ -74,7 +75,7 @@ cdef class LinearLearner(Learner):
         return self.average
 
     def snapshot(self):
-        return LinearScorer(self.weights.copy(False))
+        return LinearScorer(self.weights.frozen())
 
     def go_online(self):
         # With no inertia at all, the noise of the first few steps would go straight into the predictions.
@@ -100,8 +101,8 @@ cdef class LinearLearner(Learner):
     cdef int score(self, Query decision, float* scores) except -1:
         return self.scoring.score(decision, scores)
 
-    cdef void expect(self, Example near, Example far) noexcept:
-        self.scoring.expect(near, far)
+    cdef int expect(self, PyObject** features, Py_ssize_t size) except -1:
+        return self.scoring.expect(features, size)
 
     cdef int learn(self, Query decision, const double* costs) except -1:
         return self.update(decision, costs)
@@ -193,6 +194,8 @@ cdef class LinearLearner(Learner):
         return 0
 
     cdef int make_room(self, Query decision) except -1 nogil:
+        if self.weights.table.buckets.size:
+            self.weights.thaw()
         self.weights.table.ranks = decision.options is None
         if decision.options is not None:
             self.weights.cover(decision.options.indices[decision.size - 1] + 1)

@@ -1,4 +1,5 @@
 cimport cython
+from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
 
 from l2s._util.csrc cimport fold, l2s_features
@@ -22,13 +23,18 @@ cdef class Scoring:
     cdef float lag(self) noexcept nogil
     cdef int add_example(self, Example example, float* sums) except -1 nogil
     cdef int score(self, Query decision, float* scores) except -1 nogil
-    cdef void expect(self, Example near, Example far) noexcept
+    cdef int score_candidates(self, Query decision, float* scores) except -1 nogil
+    cdef int expect(self, PyObject** features, Py_ssize_t size) except -1
+    cdef int sum_batch(self, PyObject** examples, Py_ssize_t size) except -1
     cdef list contributions(self, Query decision, Py_ssize_t option)
     cdef const float* example_sums(self, Example example) except NULL nogil
     cdef l2s_features* gather(self, Example example, int n_bags, const uint64_t* more, int n_more) except NULL nogil
 
     cdef inline int fit_to_weights(self) except -1 nogil:
         return self.fit_buffers() if self.examples is None or self.examples.lanes != self.weights.lanes else 0
+
+    cdef inline float* row_of(self, Example example) noexcept nogil:
+        return self.examples.row(example.digest >> 32)
 
     cdef inline uint64_t tag(self, uint64_t digest) noexcept nogil:
         return fold(digest, self.weights.version) | 1
@@ -43,3 +49,5 @@ cdef class ThinnedScoring(Scoring):
 @cython.final
 cdef class AveragedScoring(Scoring):
     cdef ScoreCache bags
+
+    cdef inline void add_bags(self, Example example, float lag, float* sums) noexcept nogil

@@ -2,18 +2,47 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.string cimport memcpy, memset
+from cpython.object cimport PyObject
+from libc.string cimport memcpy
 
-from l2s._util.csrc cimport LANES, l2s_table_expect, l2s_table_expect_rows, prefetch
+from l2s._util.csrc cimport LANES, RUN_KEYS, l2s_run, l2s_table_expect, prefetch
 from l2s.features.example cimport Bag, Vector
-from l2s.learners.interface cimport candidate
+from l2s.learners.interface cimport EXPECTED, candidate
 from l2s.learners.linear.score_cache cimport claim, holds
+from l2s.learners.linear.weights cimport kernels
 from l2s._util.memory cimport resized
 
 from l2s._util import limits
 from l2s.errors import L2SError
 
 cdef Py_ssize_t MOST_CONTEXT = limits.HISTORY + 1
+
+cdef enum:
+    BAGS_AT_ONCE = 16
+
+
+# Sums that are due, to be made together.
+cdef struct Batch:
+    uint64_t keys[RUN_KEYS]
+    l2s_run runs[RUN_KEYS]
+    size_t n_keys
+    size_t n_runs
+
+
+cdef inline bint begin_run(Batch* batch, size_t size, float* sums) noexcept:
+    """Add a run of so many keys, which must then be appended. False if there is no room for it."""
+    if batch.n_keys + size > RUN_KEYS or batch.n_runs == RUN_KEYS:
+        return False
+    batch.runs[batch.n_runs] = l2s_run(sums, size)
+    batch.n_runs += 1
+    return True
+
+
+cdef inline void append(Batch* batch, const uint64_t* keys, size_t size) noexcept:
+    cdef size_t i, start = batch.n_keys
+    for i in range(size):
+        batch.keys[start + i] = keys[i]
+    batch.n_keys = start + size
 
 
 cdef class Scoring:
@@ -42,21 +71,18 @@ cdef class Scoring:
         return 0
 
     cdef int add_example(self, Example example, float* sums) except -1 nogil:
-        self.weights.add_rows(self.gather(example, example.n_bags, NULL, 0)[0], 0, sums)
+        self.weights.add_rows(self.gather(example, example.n_bags, NULL, 0)[0], 0, NULL, sums)
         return 0
 
     cdef int score(self, Query decision, float* scores) except -1 nogil:
         cdef Py_ssize_t i, lanes = self.weights.lanes
         self.fit_to_weights()
         if decision.options is None:
-            for i in range(decision.size):
-                scores[i] = self.example_sums(<Example>candidate(decision, i))[0]
-            return 0
-        if decision.example is None:
-            memset(self.sums, 0, lanes * sizeof(float))
-        else:
-            memcpy(self.sums, self.example_sums(decision.example), lanes * sizeof(float))
-        self.weights.add_rows(l2s_features(decision.context, NULL, decision.n_context), self.lag(), self.sums)
+            return self.score_candidates(decision, scores)
+        cdef const float* start = NULL
+        if decision.example is not None:
+            start = self.example_sums(decision.example)
+        self.weights.add_rows(l2s_features(decision.context, NULL, decision.n_context), self.lag(), start, self.sums)
         cdef const int* indices = decision.options.indices
         if decision.size <= lanes and indices[decision.size - 1] == decision.size - 1:
             memcpy(scores, self.sums, decision.size * sizeof(float))
@@ -65,13 +91,56 @@ cdef class Scoring:
                 scores[i] = self.sums[indices[i]] if indices[i] < lanes else 0
         return 0
 
-    cdef void expect(self, Example near, Example far) noexcept:
-        cdef Py_ssize_t b
-        for b in range(far.n_bags):
-            prefetch(far.bags[b])
-        l2s_table_expect(&self.weights.table, near.keys, near.size)
-        for b in range(near.n_bags):
-            prefetch(near.bags[b].keys)
+    cdef int score_candidates(self, Query decision, float* scores) except -1 nogil:
+        cdef Py_ssize_t i
+        for i in range(decision.size):
+            scores[i] = self.example_sums(<Example>candidate(decision, i))[0]
+        return 0
+
+    cdef int expect(self, PyObject** features, Py_ssize_t size) except -1:
+        """Cache the sums of those that are examples with no numbers in them."""
+        if self.weights.centre.size or not self.weights.table.count:
+            return 0
+        self.fit_to_weights()
+        cdef PyObject* due[EXPECTED]
+        cdef Py_ssize_t i, n_due = 0
+        size = min(size, EXPECTED, <Py_ssize_t>self.examples.mask // 4)  # more would evict one another
+        for i in range(size):
+            prefetch(features[i])
+            prefetch(<char*>features[i] + 64)
+            prefetch(<char*>features[i] + 128)
+        for i in range(size):
+            if type(<object>features[i]) is Example and is_plain(<Example>features[i]):
+                if not holds(self.row_of(<Example>features[i]), self.tag((<Example>features[i]).digest)):
+                    due[n_due], n_due = features[i], n_due + 1
+        return self.sum_batch(due, n_due)
+
+    cdef int sum_batch(self, PyObject** examples, Py_ssize_t size) except -1:
+        cdef Batch batch
+        cdef Example example
+        cdef Py_ssize_t i, b, n_keys
+        batch.n_keys = batch.n_runs = 0
+        for i in range(size):
+            example = <Example>examples[i]
+            prefetch(example.keys)
+            for b in range(example.n_bags):
+                prefetch(example.bags[b])
+        for i in range(size):
+            example = <Example>examples[i]
+            for b in range(example.n_bags):
+                prefetch(example.bags[b].keys)
+        for i in range(size):
+            example = <Example>examples[i]
+            n_keys = example.size
+            for b in range(example.n_bags):
+                n_keys += example.bags[b].size
+            if begin_run(&batch, n_keys, self.row_of(example)):
+                claim(self.row_of(example), self.tag(example.digest))
+                append(&batch, example.keys, example.size)
+                for b in range(example.n_bags):
+                    append(&batch, example.bags[b].keys, example.bags[b].size)
+        kernels.sum_runs(&self.weights.table, batch.keys, batch.runs, batch.n_runs, 0, self.weights.lanes)
+        return 0
 
     cdef list contributions(self, Query decision, Py_ssize_t option):
         cdef bint chooses = decision.options is None
@@ -87,21 +156,19 @@ cdef class Scoring:
         amounts = bytearray(found.size * sizeof(float))
         cdef size_t i
         for i in range(found.size):
-            memset(self.sums, 0, self.weights.lanes * sizeof(float))
             one.keys, one.size = found.keys + i, 1
             one.values = found.values + i if found.values else NULL
-            self.weights.add_rows(one, self.lag(), self.sums)
+            self.weights.add_rows(one, self.lag(), NULL, self.sums)
             (<float*><char*>amounts)[i] = self.sums[lane]
         return list(zip(memoryview(keys).cast("Q"), memoryview(amounts).cast("f")))
 
     cdef const float* example_sums(self, Example example) except NULL nogil:
         if example.width and example.width != self.weights.width and self.weights.width:
             refuse_width(example.width, self.weights.width)
-        cdef float* sums = self.examples.row(example.digest >> 32)
+        cdef float* sums = self.row_of(example)
         cdef uint64_t tag = self.tag(example.digest)
         if not holds(sums, tag):
             claim(sums, 0)  # in case the sum fails
-            memset(sums, 0, self.weights.lanes * sizeof(float))
             self.add_example(example, sums)
             claim(sums, tag)
         return sums
@@ -144,6 +211,10 @@ cdef class Scoring:
         return &self.gathered
 
 
+cdef inline bint is_plain(Example example) noexcept nogil:
+    return example.values == NULL and example.n_vectors == 0 and example.width == 0
+
+
 cdef int refuse_width(Py_ssize_t width, Py_ssize_t trained) except -1 with gil:
     raise L2SError(
         f"the features are {width} columns wide, but this learner was trained on {trained}; "
@@ -180,34 +251,64 @@ cdef class AveragedScoring(Scoring):
     cdef float lag(self) noexcept nogil:
         return self.weights.lag()
 
-    cdef void expect(self, Example near, Example far) noexcept:
-        cdef Py_ssize_t b
-        cdef float* row
-        l2s_table_expect(&self.weights.table, far.keys, far.size)
-        l2s_table_expect_rows(&self.weights.table, near.keys, near.size)
-        if self.bags is None:
-            return
-        for b in range(near.n_bags):
-            if not holds(self.bags.row(near.bags[b].serial), self.tag(near.bags[b].digest)):
-                l2s_table_expect(&self.weights.table, near.bags[b].keys, near.bags[b].size)
-        for b in range(far.n_bags):
-            row = self.bags.row(far.bags[b].serial)
-            prefetch(row - LANES)
-            prefetch(row + LANES)
-
-    cdef int add_example(self, Example example, float* sums) except -1 nogil:
-        cdef Py_ssize_t b, lane, lanes = self.weights.lanes
-        cdef float lag = self.weights.lag()
+    cdef int sum_batch(self, PyObject** examples, Py_ssize_t size) except -1:
+        cdef Batch batch
+        cdef Example example
         cdef const Bag* bag
         cdef float* row
-        self.weights.add_rows(self.gather(example, 0, NULL, 0)[0], lag, sums)
+        cdef Py_ssize_t i, b, lane, lanes = self.weights.lanes
+        cdef float lag = self.weights.lag()
+        batch.n_keys = batch.n_runs = 0
+        for i in range(size):
+            example = <Example>examples[i]
+            if not begin_run(&batch, example.size, self.row_of(example)):
+                size = i
+                break
+            claim(self.row_of(example), <uint64_t>examples[i])  # it is even, and so no tag: the bags are yet to be added
+            append(&batch, example.keys, example.size)
+            for b in range(example.n_bags):
+                row = self.bags.row(example.bags[b].serial)
+                for lane in range(0, lanes + LANES, 16):
+                    prefetch(row - LANES + lane)
+        l2s_table_expect(&self.weights.table, batch.keys, batch.n_keys)
+        for i in range(size):
+            example = <Example>examples[i]
+            for b in range(example.n_bags):
+                bag = example.bags[b]
+                row = self.bags.row(bag.serial)
+                if not holds(row, self.tag(bag.digest)) and begin_run(&batch, bag.size, row):
+                    claim(row, self.tag(bag.digest))
+                    append(&batch, bag.keys, bag.size)
+        kernels.sum_runs(&self.weights.table, batch.keys, batch.runs, batch.n_runs, lag, lanes)
+        for i in range(size):
+            example = <Example>examples[i]
+            if holds(self.row_of(example), <uint64_t>examples[i]):
+                self.add_bags(example, lag, self.row_of(example))
+                claim(self.row_of(example), self.tag(example.digest))
+        return 0
+
+    cdef int add_example(self, Example example, float* sums) except -1 nogil:
+        cdef float lag = self.weights.lag()
+        cdef l2s_features own = l2s_features(example.keys, NULL, example.size)
+        if self.weights.centre.size or not is_plain(example):
+            own = self.gather(example, 0, NULL, 0)[0]
+        self.weights.add_rows(own, lag, NULL, sums)
+        self.add_bags(example, lag, sums)
+        return 0
+
+    cdef inline void add_bags(self, Example example, float lag, float* sums) noexcept nogil:
+        cdef float* rows[BAGS_AT_ONCE]
+        cdef float* row
+        cdef const Bag* bag
+        cdef Py_ssize_t b, size = 0
         for b in range(example.n_bags):
             bag = example.bags[b]
             row = self.bags.row(bag.serial)
-            if not holds(row, self.tag(bag.digest)):
+            if size == BAGS_AT_ONCE or not holds(row, self.tag(bag.digest)):
+                kernels.add_sums(rows, size, sums, self.weights.lanes)  # now, since the new sum may evict one of these
+                size = 0
                 claim(row, self.tag(bag.digest))
-                memset(row, 0, lanes * sizeof(float))
-                self.weights.add_rows(l2s_features(bag.keys, NULL, bag.size), lag, row)
-            for lane in range(lanes):
-                sums[lane] += row[lane]
-        return 0
+                self.weights.add_rows(l2s_features(bag.keys, NULL, bag.size), lag, NULL, row)
+            rows[size], size = row, size + 1
+        if size:
+            kernels.add_sums(rows, size, sums, self.weights.lanes)

@@ -6,9 +6,9 @@ docs/model-file.md describes its arrays.
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from l2s._util.csrc cimport (
-    LANES, SETTLED, l2s_block_of, l2s_raise_scale, l2s_scale, l2s_slot, l2s_table, l2s_table_add_evidence,
-    l2s_table_add_scales, l2s_table_add_state, l2s_table_claim, l2s_table_find, l2s_table_reserve,
-    l2s_table_reserve_blocks, prefetch,
+    FROZEN_ACTIONS, LANES, SETTLED, l2s_block_of, l2s_raise_scale, l2s_scale, l2s_slot, l2s_table,
+    l2s_table_add_buckets, l2s_table_add_evidence, l2s_table_add_scales, l2s_table_add_state, l2s_table_claim,
+    l2s_table_claim_frozen, l2s_table_find, l2s_table_reserve, l2s_table_reserve_blocks, prefetch,
 )
 from l2s.learners.linear.centre cimport Centre
 from l2s.learners.linear.weights cimport Weights
@@ -21,7 +21,7 @@ from l2s._util import limits
 
 def state_of(Weights weights not None, Weights base=None):
     """Numbers and arrays for `absorb`: all of the weights, or how they have changed since they were `base`."""
-    rows = changed_rows(weights, base or Weights())
+    rows = changed_rows(thawed(weights), thawed(base or Weights()))
     state = {"rows": rows, "centre": weights.centre.state(), "width": weights.width, "ticks": weights.ticks}
     return state | {"is_online": weights.is_online}
 
@@ -38,6 +38,10 @@ def absorb(Weights weights not None, state):
     add_rows(weights, state["rows"])
     weights.centre, weights.width, weights.ticks = Centre(*state["centre"]), state["width"], state["ticks"]
     weights.is_online, weights.version = state.get("is_online", False), weights.version + 1
+
+
+cdef Weights thawed(Weights weights):
+    return weights.copy(True) if weights.table.buckets.size else weights
 
 
 # A weight, its summed squared gradients and its clock-weighted changes.
@@ -135,7 +139,11 @@ cdef int add_rows(Weights weights, dict rows) except -1:
     ):
         raise ValueError("the weights' arrays do not fit together")
     cdef l2s_table* table = &weights.table
+    weights.thaw()
     weights.cover(n_actions)
+    if evidence is not None and scales is None and entries.shape[0] == 1 and n_actions <= FROZEN_ACTIONS:
+        if table.state == NULL and table.evidence == NULL and table.scales == NULL and table.span == 1:
+            return add_frozen_rows(table, keys, counts, actions, entries[0], evidence)
     if table.count == 0:
         # Memory costs nothing until it is touched, and a segment holds at least one entry.
         succeed(l2s_table_reserve_blocks(table, min(actions.shape[0] * table.span, 1 << 26) // 2))
@@ -176,5 +184,20 @@ cdef int add_rows(Weights weights, dict rows) except -1:
                 at += at & -LANES
                 table.state[at] += entries[1, j]
                 table.state[at + LANES] += entries[2, j]
+        start += counts[i]
+    return 0
+
+
+cdef int add_frozen_rows(
+    l2s_table* table, const uint64_t[::1] keys, const uint16_t[::1] counts, const uint16_t[::1] actions,
+    const float[::1] entries, const uint8_t[::1] evidence,
+) except -1:
+    succeed(l2s_table_add_buckets(table, keys.shape[0]))
+    cdef Py_ssize_t i, j, start = 0
+    cdef float* row
+    for i in range(keys.shape[0]):
+        row = l2s_table_claim_frozen(table, keys[i], evidence[i])
+        for j in range(start, start + counts[i]):
+            row[actions[j]] += entries[j]
         start += counts[i]
     return 0

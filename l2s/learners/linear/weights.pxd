@@ -20,8 +20,11 @@ cdef class Weights:
 
     cdef void tick(self) noexcept nogil
     cdef float lag(self) noexcept nogil
-    cdef void add_rows(self, l2s_features features, float lag, float* scores) noexcept nogil
+    cdef int thaw(self) except -1 nogil
     cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1 nogil
     cdef int step_each(self, const l2s_move* moves, size_t size, float damping) except -1 nogil
     cdef int nudge(self, l2s_features features, Py_ssize_t action, float amount) except -1
     cdef int cover(self, Py_ssize_t actions) except -1 nogil
+
+    cdef inline void add_rows(self, l2s_features features, float lag, const float* start, float* scores) noexcept nogil:
+        kernels.add_rows(&self.table, features, lag, start, scores, self.lanes)

@@ -5,7 +5,8 @@ from libc.stdint cimport uint32_t
 
 from l2s._util.csrc cimport (
     LANES, SEGMENTS, l2s_block_of, l2s_slot, l2s_squares_of, l2s_table_add_state, l2s_table_claim, l2s_table_copy,
-    l2s_table_find, l2s_table_free, l2s_table_init, l2s_table_reserve, l2s_table_settle, l2s_table_widen, l2s_variant,
+    l2s_table_find, l2s_table_free, l2s_table_freeze, l2s_table_init, l2s_table_reserve, l2s_table_settle,
+    l2s_table_thaw, l2s_table_widen, l2s_variant,
 )
 from l2s._util.memory cimport succeed
 
@@ -61,8 +62,8 @@ cdef class Weights:
         """What `add_rows` needs to read the averaged weights."""
         return <float>(1 / clock(self.ticks)) if self.table.state and self.ticks else 0
 
-    cdef void add_rows(self, l2s_features features, float lag, float* scores) noexcept nogil:
-        kernels.add_rows(&self.table, features, lag, scores, self.lanes)
+    cdef int thaw(self) except -1 nogil:
+        return succeed(l2s_table_thaw(&self.table))
 
     cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1 nogil:
         """One step against a gradient of `lanes` entries, as part of the latest tick."""
@@ -130,4 +131,10 @@ cdef class Weights:
         succeed(l2s_table_copy(&copy.table, &self.table, resumable, self.lag()))
         copy.lanes, copy.width, copy.centre = self.lanes, self.width, Centre(*self.centre.state())
         copy.ticks, copy.is_online = self.ticks if resumable else 0, self.is_online and resumable
+        return copy
+
+    def frozen(self):
+        """A copy of the averaged weights, in the form that predicts fastest."""
+        cdef Weights copy = self.copy(False)
+        succeed(l2s_table_freeze(&copy.table))
         return copy
