@@ -112,7 +112,10 @@ static inline void l2s_table_expect(const l2s_table *table, const uint64_t *keys
     if (buckets.all)
         for (size_t i = 0; i < size; i++) l2s_prefetch(&buckets.all[l2s_home(buckets, keys[i])]);
     else
-        for (size_t i = 0; i < size; i++) l2s_prefetch(&slots[keys[i] >> shift]);
+        for (size_t i = 0; i < size; i++) {
+            l2s_prefetch(&slots[keys[i] >> shift]);
+            l2s_prefetch(&slots[keys[i] >> shift] + 2); /* a probe may run on into the next line */
+        }
 }
 
 static inline void l2s_expect_row(const l2s_table *table, const l2s_slot *slot) {

@@ -9,7 +9,7 @@ from libc.math cimport fabs
 from libc.string cimport memcpy
 
 from l2s._util.csrc cimport fold, to_key
-from l2s.features.hashing cimport TEXT, column_key, fold_text
+from l2s.features.hashing cimport TEXT, column_key, fold_text, text_key
 from l2s._util.memory cimport resized
 
 import marshal
@@ -46,6 +46,14 @@ cdef double LARGEST = limits.VALUE
 cdef double SMALLEST = 1 / limits.VALUE  # a step is divided by the value, and must stay finite
 cdef Py_ssize_t MOST_FEATURES = limits.FEATURES
 cdef object ndarray = np.ndarray
+
+cdef enum:
+    RECENT = 1024
+    LONGEST_RECENT = 80
+
+# Names that the task keeps, by their address, and their keys. `choose` is often given the same ones step after step.
+cdef list recent_names = [None] * RECENT
+cdef uint64_t[RECENT] recent_keys
 
 # Only built-in types may stand in the tuple of an `isinstance`: for others, Cython drops an error such as Ctrl-C.
 
@@ -96,7 +104,7 @@ cdef class Example:
 
     def origin(self):
         """For naming the features: (what they were made from, the templates' arguments or None, the arrays' width)."""
-        return marshal.loads(self.source) if type(self.source) is bytes else self.source, self.arguments, self.width
+        return unpacked(self.source), self.arguments, self.width
 
     def hashed(self):
         """Each feature's 64-bit key and its value."""
@@ -150,7 +158,7 @@ cdef class Example:
             self.reserve(len(features))
             for feature in features:
                 if isinstance(feature, str):
-                    self.add(to_key(fold_text(prefix, <str>feature)), 1)
+                    self.add(recent_key(<str>feature) if prefix == TEXT else to_key(fold_text(prefix, <str>feature)), 1)
                 elif type(feature) is not Example and (isinstance(feature, (list, tuple)) or isinstance(feature, Real)):
                     raise L2SError(
                         f"a list of features holds {feature!r:.60}; give names as strings, "
@@ -274,6 +282,16 @@ cdef PyMemberDef LABEL = PyMemberDef("label", T_OBJECT_EX, label_offset, READONL
 PyType_Modified(Example)
 
 
+cdef inline uint64_t recent_key(str name) except 0:
+    cdef size_t place = (<size_t><void*>name >> 4) % RECENT
+    if recent_names[place] is name:
+        return recent_keys[place]
+    cdef uint64_t key = text_key(name)
+    if len(name) <= LONGEST_RECENT and type(name) is str:
+        recent_names[place], recent_keys[place] = name, key
+    return key
+
+
 cdef uint64_t vector_digest(Vector vector) noexcept nogil:
     cdef uint64_t eight, digest = vector.keys[0]
     cdef Py_ssize_t start
@@ -296,13 +314,20 @@ cdef object packed(features):
     """A compact copy of features that have names, so that an Example does not keep their strings alive."""
     if not isinstance(features, (list, tuple, dict, set, frozenset)):
         return features if type(features) is Example else None
+    cdef bint are_names = type(features) is list
     for value in (<dict>features).values() if isinstance(features, dict) else features:
         if type(value) not in (str, float, bool, int):
             return features.copy() if hasattr(features, "copy") else features
+    if are_names and (text := "\n".join(features)).count("\n") == len(features) - 1:
+        return text
     try:
         return marshal.dumps(features, 2)
     except ValueError:  # a subclass
         return features
+
+
+cdef object unpacked(source):
+    return marshal.loads(source) if type(source) is bytes else source.split("\n") if type(source) is str else source
 
 
 cdef double checked(double value, name) except? -1:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from l2s._util.ahead import ahead
 from l2s.decoding.decoder import BeamSearch, Decoder
 from l2s.decoding.greedy import greedy
 from l2s.decoding.spelling import Labels
@@ -42,6 +43,7 @@ class Predictor:
 
     def outputs(self, X: Iterable[Any], decoder: Decoder, first: int = 0) -> list[Any]:
         """The function's output for each item. Messages count from `first`."""
+        X = ahead(X)
         if not decoder.is_greedy:
             return [decoder.best(self.graph(x, item)) for item, x in enumerate(X, first)]
         return greedy(self.program, X, self.trainer.task.examples, first)

@@ -7,6 +7,7 @@ from functools import cached_property
 from random import Random
 from typing import TypeVar
 
+from l2s._util.ahead import ahead
 from l2s.algorithms.base import Algorithm
 from l2s.data.dataset import Dataset
 from l2s.data.streams import Numbered, shuffled
@@ -59,4 +60,5 @@ class Feed:
         return shuffled(iter(self.data), Random(f"{self.seed} order {trainer.passes}"))
 
     def _tracked(self, items: Iterable[T], trainer: Trainer, title: str) -> Iterable[T]:
-        return self._forecast.watch(self.progress.track(items, title, self.data.size), self.data.size, trainer.program)
+        tracked = self.progress.track(ahead(items), title, self.data.size)
+        return self._forecast.watch(tracked, self.data.size, trainer.program)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby, islice, pairwise
+from typing import Any
 from unicodedata import normalize
 
 from l2s.features import Example, vectors_of
@@ -30,7 +31,8 @@ class Text:
         # What each word adds between two mentions is the same for every pair.
         self._between = {word: f"between={word[:5]}" for word in self._masked}
         self._marks = {word: "w" if word[:1].isalnum() else word[:1] for word in self._between}
-        self._sides: dict[Mention, tuple[list[str], ...]] = {}
+        self._count = f"mentions={min(len(mentions), 6)}"
+        self._sides: dict[Mention, tuple[Example, ...]] = {}
         meanings = [[] if vectors is None else [vectors[start:end].mean(axis=0)] for start, end in mentions]
         self.mentions = [Example(self._mention(*span) + more) for span, more in zip(self._spans, meanings, strict=True)]
 
@@ -49,16 +51,14 @@ class Text:
         one, other = self._spans[first], self._spans[second]
         return (one, other) if one <= other else (other, one)
 
-    def _side(self, span: Mention) -> tuple[list[str], ...]:
+    def _side(self, span: Mention) -> tuple[Example, ...]:
         """What a mention adds to any pair: the words before it, after it, and in it as the first and the second."""
         if (side := self._sides.get(span)) is None:
             start, end = span
-            words, shape = self._lower[start:end], " ".join(self._shapes[start:end])
             side = self._sides[span] = (
-                [f"before={word[:5]}" for word in self._masked[start - _MARGIN : start]],
-                [f"after={word[:5]}" for word in self._masked[end : end + _MARGIN]],
-                [f"first={word}" for word in words] + [f"first shape={shape}"],
-                [f"second={word}" for word in words] + [f"second shape={shape}"],
+                _stems("before", *self._masked[start - _MARGIN : start]),
+                _stems("after", *self._masked[end : end + _MARGIN]),
+                *_as_either(" ".join(self._shapes[start:end]), *self._lower[start:end]),
             )
         return side
 
@@ -82,29 +82,49 @@ class Text:
         features += [f"after={word}" for word in masked[end : end + _MARGIN]]
         return list(dict.fromkeys(features))
 
-    def _pair(self, first: int, second: int) -> list[str]:
+    def _pair(self, first: int, second: int) -> list[Any]:
         earlier, later = self._in_order(first, second)
         (start, middle), (resume, end) = earlier, later
         (before, _, as_first, _), (_, after, _, as_second) = self._side(earlier), self._side(later)
         lower, gap = self._lower, [word for word in self._masked[middle:resume] if word]
-        distance, skipped = len(gap).bit_length(), min(gap.count("@"), 4)
-        outline = "".join([mark for mark, _ in groupby(map(self._marks.__getitem__, gap))])
-        features = [f"distance={distance}", f"skipped={skipped}", f"both={distance} {skipped}", f"outline={outline}"]
-        opens, closes = (f"[{gap[0]!r}]", f"[{gap[-1]!r}]") if gap else ("[]", "[]")
-        features += [f"gap={' '.join(gap)}", f"opens={opens}", f"closes={closes}", f"ends={opens} {closes}"]
-        features += [f"opens two={gap[:2]}", f"closes two={gap[-2:]}"]
-        features += [f"outline opens={outline[:3]}", f"outline closes={outline[-3:]}"]
-        features += map(self._between.__getitem__, gap)
+        outline = "".join([mark for mark, _ in groupby([self._marks[word] for word in gap])])
+        left, right, one, other = lower[start - 1], lower[end], lower[middle - 1], lower[end - 1]
+        features: list[Any] = [_size(len(gap).bit_length(), min(gap.count("@"), 4)), f"outline={outline}"]
+        features += [f"gap={' '.join(gap)}", *_ends(*gap[:1], *gap[-1:]), _two("opens", *gap[:2])]
+        features += [_two("closes", *gap[-2:]), f"outline opens={outline[:3]}", f"outline closes={outline[-3:]}"]
+        features += dict.fromkeys([self._between[word] for word in gap])
         if len(gap) <= 8:
-            features += [f"bigram={left} {right}" for left, right in pairwise(gap)]
-        features += [f"late={word[:5]}" for word in gap[-4:]] + [f"early={word[:5]}" for word in gap[:4]]
-        features += before + after
-        features += [f"left={lower[start - 1]}", f"right={lower[end]}"]
-        features += [f"left outline={lower[start - 1]} {outline}", f"right outline={lower[end]} {outline}"]
-        features += as_first + as_second
-        features += [f"names={lower[middle - 1]} {lower[end - 1]}", f"same={lower[middle - 1] == lower[end - 1]}"]
-        features += [f"mentions={min(len(self._spans), 6)}"]
-        return list(dict.fromkeys(features))
+            features += dict.fromkeys([f"bigram={left} {right}" for left, right in pairwise(gap)])
+        features += [_stems("late", *gap[-4:]), _stems("early", *gap[:4]), before, after]
+        features += [f"left={left}", f"right={right}", f"left outline={left} {outline}"]
+        features += [f"right outline={right} {outline}", as_first, as_second]
+        return [*features, f"names={one} {other}", "same=True" if one == other else "same=False", self._count]
+
+
+# The pairs of a sentence share these parts, so each is hashed once.
+@lru_cache(maxsize=256)
+def _stems(name: str, *words: str) -> Example:
+    return Example(list(dict.fromkeys([f"{name}={word[:5]}" for word in words])))
+
+
+@lru_cache(maxsize=256)
+def _two(name: str, *words: str) -> str:
+    return f"{name} two={list(words)}"
+
+
+@lru_cache(maxsize=256)
+def _size(distance: int, skipped: int) -> Example:
+    return Example([f"distance={distance}", f"skipped={skipped}", f"both={distance} {skipped}"])
+
+
+def _ends(*words: str) -> tuple[str, str, str]:
+    opens, closes = (f"[{words[0]!r}]", f"[{words[1]!r}]") if words else ("[]", "[]")
+    return f"opens={opens}", f"closes={closes}", f"ends={opens} {closes}"
+
+
+def _as_either(shape: str, *words: str) -> list[Example]:
+    names = [*dict.fromkeys([f"={word}" for word in words]), f" shape={shape}"]
+    return [Example([role + name for name in names]) for role in ("first", "second")]
 
 
 @lru_cache(maxsize=16_384)
