@@ -63,6 +63,7 @@ test-install:
 
 bench: build extras
 	$(BIN)/pip install -q 'learning-to-search[bench]'
+	$(BIN)/python -m compileall -q l2s  # as an install does
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:

@@ -15,7 +15,8 @@ def easy_first(search, examples):
         left, right = tags.get(i - 1), tags.get(i + 1)
         context = [f"left={left}", f"right={right}", f"both={left} {right}"]
         proposals[i] = search.predict([examples[i], *context], oracle=examples[i].label, learner="tag")
-        candidates[i] = [examples[i], *(f"{proposals[i]} {each}" for each in ["proposed", *context])]
+        proposal = [f"{proposals[i]} {each}" for each in ["proposed", *context]]
+        candidates[i] = l2s.Example([examples[i], *proposal])  # hashed once, however many rounds it waits
 
     for i in range(len(examples)):
         propose(i)

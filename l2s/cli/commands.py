@@ -127,7 +127,7 @@ def train(
 @click.argument("input_path", metavar="INPUT")
 @click.option("-o", "--output", default="-", help="Where to write.  [default: standard output]")
 @task_option
-@jobs_option
+@click.option("--jobs", type=int, metavar="N", help="Processes; -1 is one per core.  [default: 2 for a large file]")
 @beam_option
 @encoder_option
 @file_options
@@ -137,9 +137,10 @@ def predict(
     """Write INPUT back with MODEL's predictions filled in. INPUT may be -."""
     paths.require_output(output, _inputs(model_path, input_path, task, options))
     model, router = _load(model_path, task, options.pop("beam"), options)
-    adapter, model.n_jobs = router.for_input(source := Source(input_path, encoding)), options["jobs"]
+    jobs = options["jobs"]
+    adapter, model.n_jobs = router.for_input(source := Source(input_path, encoding)), 1 if jobs is None else jobs
     with writing(output, encoding) as stream:
-        stream.writelines(corpus.annotated(model, adapter, source, encoding))
+        stream.writelines(corpus.annotated(model, adapter, source, encoding, may_fork=jobs is None))
 
 
 @commands.command()

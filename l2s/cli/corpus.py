@@ -3,9 +3,11 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
+from l2s.cli.turns import in_turns
 from l2s.data.dataset import Dataset
 from l2s.data.pairs import paired
 from l2s.data.streams import Pairs, gathered, spooled
@@ -18,6 +20,7 @@ from l2s.training.parallel.workers import count_jobs
 
 BATCH = 32  # sentences; so few stay in the processor's cache from reading to writing
 LARGE_BATCH = 1024  # for each worker, or for an encoder
+LARGE_FILE = 1 << 20  # bytes
 HELD_WINDOWS = 4  # a file of up to so many is kept in memory, which is faster and shuffles it fully
 
 
@@ -53,15 +56,32 @@ def labelled(adapter: Adapter, path: StrPath, encoding: str | None = None) -> La
     return Labelled(X, y, first[0])
 
 
-def annotated(model: Model, adapter: Adapter, path: StrPath, encoding: str | None = None) -> Iterator[str]:
+def annotated(
+    model: Model, adapter: Adapter, path: StrPath, encoding: str | None = None, may_fork: bool = False
+) -> Iterator[str]:
     """The text of each batch of sentences, with the model's predictions."""
-    sentences = adapter.read_input(path, encoding)
     size = BATCH if (n_jobs := count_jobs(model.n_jobs)) == 1 and model.encoder is None else LARGE_BATCH * n_jobs
-    while batch := list(islice(sentences, size)):
+
+    def batches(path: StrPath) -> Iterator[list[Any]]:
+        sentences = adapter.read_input(path, encoding)
+        while batch := list(islice(sentences, size)):
+            yield batch
+
+    def text_of(batch: list[Any]) -> str:
         outputs = iter(model.predict([adapter.item(sentence) for sentence in batch if sentence.words]))
         for sentence in batch:
             adapter.fill(sentence, next(outputs) if sentence.words else [])
-        yield "".join(map(str, batch))
+        return "".join(map(str, batch))
+
+    if may_fork and model.task.bundled and model.encoder is None and _is_worth_a_fork(os.fspath(path)):
+        return in_turns(partial(batches, os.fspath(path)), text_of)
+    return map(text_of, batches(path))
+
+
+def _is_worth_a_fork(path: str) -> bool:
+    """It must open the file anew, and a name such as /dev/stdin may lead to a file that is partly read."""
+    is_file = path != "-" and os.path.isfile(path) and not os.path.abspath(path).startswith(("/dev/", "/proc/"))
+    return is_file and os.path.getsize(path) > LARGE_FILE and len(os.sched_getaffinity(0)) > 1
 
 
 def traced(model: Model, adapter: Adapter, path: StrPath, encoding: str | None, limit: int) -> list[tuple[str, Trace]]:

@@ -54,5 +54,13 @@ cdef class Example:
     cdef int add_example(self, Example other) except -1
     cdef void seal(self) noexcept nogil
 
+    cdef inline int add_key(self, uint64_t key) except -1:
+        """Add a feature whose value is 1."""
+        if self.values or self.size == self.room:
+            return self.add(key, 1)
+        self.keys[self.size] = key
+        self.size += 1
+        return 0
+
 
 cdef Example as_example(features)

@@ -9,7 +9,7 @@ from libc.math cimport fabs
 from libc.string cimport memcpy
 
 from l2s._util.csrc cimport fold, to_key
-from l2s.features.hashing cimport TEXT, column_key, fold_text, text_key
+from l2s.features.hashing cimport TEXT, column_key, fold_text
 from l2s._util.memory cimport resized
 
 import marshal
@@ -46,14 +46,6 @@ cdef double LARGEST = limits.VALUE
 cdef double SMALLEST = 1 / limits.VALUE  # a step is divided by the value, and must stay finite
 cdef Py_ssize_t MOST_FEATURES = limits.FEATURES
 cdef object ndarray = np.ndarray
-
-cdef enum:
-    RECENT = 1024
-    LONGEST_RECENT = 80
-
-# Names that the task keeps, by their address, and their keys. `choose` is often given the same ones step after step.
-cdef list recent_names = [None] * RECENT
-cdef uint64_t[RECENT] recent_keys
 
 # Only built-in types may stand in the tuple of an `isinstance`: for others, Cython drops an error such as Ctrl-C.
 
@@ -158,8 +150,10 @@ cdef class Example:
             self.reserve(len(features))
             for feature in features:
                 if isinstance(feature, str):
-                    self.add(recent_key(<str>feature) if prefix == TEXT else to_key(fold_text(prefix, <str>feature)), 1)
-                elif type(feature) is not Example and (isinstance(feature, (list, tuple)) or isinstance(feature, Real)):
+                    self.add_key(to_key(fold_text(prefix, <str>feature)))
+                elif type(feature) is Example:
+                    self.add_example(<Example>feature)
+                elif isinstance(feature, (list, tuple)) or isinstance(feature, Real):
                     raise L2SError(
                         f"a list of features holds {feature!r:.60}; give names as strings, "
                         "and numbers in a dict or a numpy array"
@@ -191,7 +185,7 @@ cdef class Example:
 
     cdef int add_named(self, uint64_t name, value, source) except -1:
         if isinstance(value, str):
-            return self.add(to_key(fold_text(fold(name, ord(":")), <str>value)), 1)
+            return self.add_key(to_key(fold_text(fold(name, ord(":")), <str>value)))
         if isinstance(value, (float, int)) or isinstance(value, np.bool_) or isinstance(value, Real):
             return self.add(to_key(name), checked(value, source))
         if isinstance(value, (dict, list, tuple, set, frozenset)):
@@ -248,8 +242,12 @@ cdef class Example:
         if other.width and self.width:
             raise L2SError("an Example made from an array must come before any other array in its list")
         self.reserve(other.size)
-        for i in range(other.size):
-            self.add(other.keys[i], other.values[i] if other.values else 1)
+        if self.values or other.values:
+            for i in range(other.size):
+                self.add(other.keys[i], other.values[i] if other.values else 1)
+        else:
+            memcpy(self.keys + self.size, other.keys, other.size * sizeof(uint64_t))
+            self.size += other.size
         for i in range(other.n_vectors):
             self.add_vector(other.vectors[i])
         if other.n_bags or other.n_vectors:
@@ -282,16 +280,6 @@ cdef PyMemberDef LABEL = PyMemberDef("label", T_OBJECT_EX, label_offset, READONL
 PyType_Modified(Example)
 
 
-cdef inline uint64_t recent_key(str name) except 0:
-    cdef size_t place = (<size_t><void*>name >> 4) % RECENT
-    if recent_names[place] is name:
-        return recent_keys[place]
-    cdef uint64_t key = text_key(name)
-    if len(name) <= LONGEST_RECENT and type(name) is str:
-        recent_names[place], recent_keys[place] = name, key
-    return key
-
-
 cdef uint64_t vector_digest(Vector vector) noexcept nogil:
     cdef uint64_t eight, digest = vector.keys[0]
     cdef Py_ssize_t start
@@ -318,6 +306,7 @@ cdef object packed(features):
     for value in (<dict>features).values() if isinstance(features, dict) else features:
         if type(value) not in (str, float, bool, int):
             return features.copy() if hasattr(features, "copy") else features
+        are_names &= type(value) is str
     if are_names and (text := "\n".join(features)).count("\n") == len(features) - 1:
         return text
     try:

@@ -60,6 +60,17 @@ def split_lines(str chunk not None):
     return found
 
 
+def count_lines(str text not None):
+    """How many line feeds a text has. It is several times as quick as `str.count`."""
+    cdef int kind = PyUnicode_KIND(text)
+    cdef void* data = PyUnicode_DATA(text)
+    cdef Py_ssize_t i
+    cdef unsigned int count = 0  # a chunk is far shorter than that limit
+    for i in range(len(text)):
+        count += PyUnicode_READ(kind, data, i) == 10
+    return count
+
+
 def first_unfit(values, Py_UCS4 separator):
     """The place of the first value that is no string, is empty, or holds a separator or a line break; or -1."""
     cdef Py_ssize_t i, place = 0

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TextIO
 
 from l2s.errors import FormatError, L2SError
 from l2s.files import atomic_write
-from l2s.formats.scanning import runs, split_lines
+from l2s.formats.scanning import count_lines, runs, split_lines
 
 StrPath = str | os.PathLike[str]
 
@@ -164,7 +164,7 @@ def _decoded(path: StrPath, encoding: str | None, longest: int) -> Iterator[str]
                 return
             if end := text.rfind("\n") + 1:
                 yield rest + text[:end]
-                line += text.count("\n")
+                line += count_lines(text)
                 rest = ""
             rest += text[end:]
 

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -21,7 +22,7 @@ LONGEST = 100_000
 """Lines in one sequence."""
 
 UNBROKEN_CURE = "put an empty line after each sequence or, if each line stands alone, use the task `classify`"
-_WRITABLE = re.compile(r"(?!'|\S+:[+-]?[0-9.]+\Z)[^\s|]+", re.ASCII)
+_is_writable = lru_cache(4096)(re.compile(r"(?!'|\S+:[+-]?[0-9.]+\Z)[^\s|]+", re.ASCII).fullmatch)
 _FIRST_LINES = 1000  # whose labels show what kind the file has
 
 
@@ -48,8 +49,8 @@ class Sentence:
     def fill(self, values: Sequence[str]) -> None:
         """Put a value in place of each line's label or list of labels. Weights and tags stay."""
         values = self._one_each(values)
-        if not all(map(_WRITABLE.fullmatch, set(values))):
-            bad = next(i for i, value in enumerate(values) if not _WRITABLE.fullmatch(value))
+        if not all(map(_is_writable, values)):
+            bad = next(i for i, value in enumerate(values) if not _is_writable(value))
             raise FormatError(
                 f"{self.where(bad)}: cannot write {reprlib.repr(values[bad])} as a label; "
                 "it must not be empty, begin with ', hold a space or a bar, or end as a cost does"

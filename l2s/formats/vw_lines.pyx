@@ -1,5 +1,7 @@
 """The loops over the lines of Vowpal Wabbit's text format. Features are hashed where they stand in the text."""
 
+from cpython.dict cimport PyDict_GetItemWithError
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.math cimport NAN, fabs, pow
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
@@ -18,6 +20,7 @@ ctypedef fused Char:
     uint32_t
 
 cdef double LARGEST = limits.VALUE
+cdef uint8_t[128] NAME_ENDS = [c == c":" or ends_word(c) for c in range(128)]
 
 
 def runs(lines, Py_ssize_t most):
@@ -34,13 +37,16 @@ def runs(lines, Py_ssize_t most):
         yield full, blank
 
 
-def label_fields(list lines not None, known, str source, Py_ssize_t number):
+def label_fields(list lines not None, known not None, str source, Py_ssize_t number):
     """For each line, what `known` makes of the text before its tag. The first line is `number` of `source`."""
     cdef list found = []
     cdef str line
+    cdef PyObject* field
     try:
         for line in lines:
-            found.append(known[line[:label_end(line)]])
+            text = line[:label_end(line)]
+            field = PyDict_GetItemWithError(known, text)  # a subscript would call the subclass's method
+            found.append(<object>field if field else known[text])
     except FormatError as error:
         raise FormatError(f"{source}:{number + len(found)}: {error}") from None
     return found
@@ -80,7 +86,7 @@ def relabelled(list lines not None, list fields not None, values):
     cdef list parts = []
     cdef str line
     for line, field, value in zip(lines, fields, values):
-        before, after, length = field[1], field[2], field[3]
+        before, after, length = field.before, field.after, field.length
         if before:
             parts.append(before)
         parts.append(value)
@@ -95,6 +101,10 @@ cdef inline bint is_space(uint32_t c) noexcept:
 
 cdef inline bint ends_word(uint32_t c) noexcept:
     return c == c"|" or (c <= 32 and is_space(c))
+
+
+cdef inline bint ends_name(uint32_t c) noexcept:
+    return NAME_ENDS[min(c, 127)]
 
 
 cdef inline bint is_digit(uint32_t c) noexcept:
@@ -141,9 +151,13 @@ cdef int add_features(Example example, const Char* text, str line, list names) e
         opens = text[i] == c"|"
         i += opens
         start, hash, value, numeric = i, <uint64_t>TEXT if opens else space, 1, True
-        while i < size and text[i] != c":" and not ends_word(text[i]):
+        while i < size and not ends_name(text[i]):
             hash = fold(hash, text[i])
             i += 1
+        if start < i < size and text[i] == c" " and not opens and scale == 1 and names is None:
+            example.add_key(to_key(hash))  # most features are only a name
+            i += 1
+            continue
         colon = i
         while i < size and not ends_word(text[i]):
             i += 1

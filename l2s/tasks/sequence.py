@@ -51,7 +51,7 @@ def label_each(search: Search, examples: list[Example]) -> list[Any]:
     output = []
     for example in examples:
         label = example.label
-        best, weight, costs, allowed = label[0], label[1], label[2], label[3]
+        best, weight, costs, allowed = label.best, label.weight, label.costs, label.allowed
         # The weight goes to the decision and not into the loss, so that imitation and roll-outs each count it once.
         action = search.predict(example, best if costs is None else None, allowed, costs=costs, weight=weight)
         if best is not None:

@@ -15,6 +15,7 @@ class Layout:
     tag_column: int | None = None  # None is the last
     odd_words: bool = False  # the user named a column whose values do not look like words
     gold_tags: bool = False
+    labels: tuple[str, ...] = ()  # the names of tags that a file gives as numbers
     costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 
     @classmethod
