@@ -1,6 +1,6 @@
 """Learning to search: write a greedy function, and get a trained structured predictor."""
 
-from l2s import datasets, decoding, features, graph, metrics, moved, tasks
+from l2s import datasets, decoding, features, graph, metrics, moved, prose, tasks
 from l2s.algorithms import (
     CRF,
     LOLS,
@@ -76,6 +76,7 @@ __all__ = [
     "graph",
     "load",
     "metrics",
+    "prose",
     "task",
     "tasks",
 ]

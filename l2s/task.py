@@ -22,7 +22,7 @@ __all__ = ["Description", "Setup", "Spelling", "Task", "task"]
 
 Function = Callable[[Search, Any], Any]
 Metric = Callable[[Any, Any], Any]
-Output = Literal["tags", "spans", "tree", "relations", "labels", "classes"]
+Output = Literal["tags", "spans", "tree", "segments", "relations", "labels", "classes"]
 
 
 class Setup(NamedTuple):

@@ -12,7 +12,7 @@ import pytest
 from toys import tag
 
 import l2s
-from l2s.cli import turns
+from l2s.cli import predictions, turns
 from l2s.features import Example, Templates
 from l2s.formats import conllu
 from l2s.learners.linear import weights
@@ -119,6 +119,6 @@ def test_a_large_file_is_predicted_as_by_one_process(tmp_path):
     X, y = corpus(5, 2500)
     l2s.Model(l2s.tasks.pos, epochs=1).fit(X[:50], y[:50]).save(tmp_path / "model")
     conllu.write(path := tmp_path / "in.conllu", map(conllu.Sentence.from_words, X))
-    assert path.stat().st_size > l2s.cli.corpus.LARGE_FILE
+    assert path.stat().st_size > predictions.LARGE_FILE
     command = [sys.executable, "-m", "l2s", "predict", tmp_path / "model", path]
     assert subprocess.check_output(command) == subprocess.check_output([*command, "--jobs", "1"])

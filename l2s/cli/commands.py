@@ -4,21 +4,26 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import click
 
 import l2s
 from l2s.algorithms import ALGORITHMS, as_algorithm
-from l2s.cli import corpus, demo, failures, paths, report, tasks
-from l2s.cli.routes import FORMATS, Router, task_for
+from l2s.cli import corpus, demo, failures, json_texts, paths, predictions, report, tasks
+from l2s.cli.output import Output
+from l2s.cli.routes import FORMATS, RAW, Router, task_for
+from l2s.cli.segmenters import RawText
+from l2s.cli.writers import TARGETS
 from l2s.data import derived, paired
 from l2s.debugging import picture, table
 from l2s.decoding.decoder import Width, require_width
-from l2s.formats.adapters import as_tags
+from l2s.formats import records
+from l2s.formats.adapters import Adapter, as_tags
 from l2s.formats.adapters.layout import Layout, given
-from l2s.formats.streams import Source, writing
+from l2s.formats.adapters.texts import Offsets
+from l2s.formats.streams import Source, display_name, writing
 
 model_argument = click.argument("model_path", metavar="MODEL")
 task_option = click.option("--task", metavar="FILE.py:FUNCTION", help="The task of a model of your own.")
@@ -38,7 +43,13 @@ encoder_option = click.option(
 FILE_OPTIONS = [
     click.option("--format", type=click.Choice(FORMATS), help="By default the file's name and first lines decide."),
     click.option("--encoding", help="The encoding of the text files.  [default: UTF-8]"),
-    click.option("--column", type=click.Choice(["upos", "xpos"]), help="A tagger's column in CoNLL-U."),
+    click.option("--column", metavar="NAME", help="The tags: upos or xpos in CoNLL-U, a CSV column or a JSON key."),
+    click.option(
+        "--labels",
+        metavar="A,B,...",
+        callback=lambda context, option, text: text and tuple(map(str.strip, text.split(","))),
+        help="The names of tags that JSON gives as numbers from 0.",
+    ),
     click.option("--word-column", type=click.IntRange(1), metavar="N", help="The words' column in a column file."),
     click.option("--gold-tags", is_flag=True, help="The parser reads the file's tags, and has no tagger."),
 ]
@@ -63,7 +74,10 @@ def show_demo() -> None:
         print(line, flush=True)
 
 
-@commands.command(help=f"Train TASK on the file TRAIN. TASK is {', '.join(l2s.tasks.BUNDLED)} or FILE.py:FUNCTION.")
+@commands.command(
+    help=f"Train TASK on TRAIN. TASK is {', '.join(l2s.tasks.BUNDLED)} or FILE.py:FUNCTION. "
+    f"TRAIN is a file, or a corpus to download: {', '.join(l2s.datasets.CORPORA)}."
+)
 @click.argument("task")
 @click.argument("train_path", metavar="TRAIN")
 @click.option("--dev", metavar="DEV", help="Score this file after each epoch, and keep the best epoch.")
@@ -72,6 +86,7 @@ def show_demo() -> None:
 @click.option("--epochs", type=int, help="Passes over the training data.")
 @click.option("--seed", type=int, default=0)
 @click.option("--checkpoint", metavar="FILE", help="Write this after each epoch. The same command goes on from it.")
+@click.option("--no-segmenter", is_flag=True, help="Do not also learn sentences and tokens from a treebank's raw text.")
 @jobs_option
 @beam_option
 @encoder_option
@@ -86,24 +101,28 @@ def train(
     epochs: int | None,
     seed: int,
     checkpoint: str | None,
+    no_segmenter: bool,
     jobs: int,
     beam: Width | None,
     encoding: str | None,
     **options: Any,
 ) -> None:
+    chosen = tasks.named(task)
+    train_path, dev = paths.resolved(train_path, "train"), dev and paths.resolved(dev, "dev")
     read = [train_path, dev, tasks.file_of(task), *paths.encoder_files(options["encoder"])]
     if checkpoint == "-" or (output == "-" and os.isatty(1)):
         raise l2s.L2SError("a checkpoint needs a file, and a model a file or a pipe; give a name in place of -")
     if checkpoint is not None:
         paths.require_output(checkpoint, read)
     paths.require_output(output, [*read, checkpoint])
-    chosen = task_for(tasks.named(task), train_path, options["format"])
+    chosen = task_for(chosen, train_path, options["format"])
     model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam, encoder=options["encoder"])
     adapter = Router(model.task, Layout(), given(options)).for_training(source := Source(train_path, encoding))
     is_own = model.task.description.output is None  # so it must be a tagger
     if is_own and model.task.prepare is None and not adapter.ready_made:
         raise l2s.L2SError(f"{task} would never see the tags; give it a `prepare(words, tags)`")
-    X, y, first = corpus.labelled(adapter, source, encoding)
+    raw_text = RawText(is_wanted=not (no_segmenter or options["gold_tags"]))
+    X, y, first = corpus.labelled(adapter, source, encoding, raw_text.keep)
     adapter.review_training(first, y)
     model.notes.update(adapter.found().notes())
     if algorithm is None and beam in (None, 1):
@@ -119,28 +138,40 @@ def train(
     model.fit(items, labels if takes_labels else None, held_out, checkpoint=checkpoint)
     if is_own:
         _own_tags(model, next(iter(X)))
+    model.segmenter = raw_text.segmenter(seed)
     model.save("/dev/stdout" if output == "-" else output)
 
 
 @commands.command()
 @model_argument
-@click.argument("input_path", metavar="INPUT")
-@click.option("-o", "--output", default="-", help="Where to write.  [default: standard output]")
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1)
+@click.option(
+    "-o", "--output", default="-", help="Where to write; page.html gets pictures.  [default: standard output]"
+)
+@click.option("--to", type=click.Choice(TARGETS), help="The output's format, if not the usual one.")
 @task_option
 @click.option("--jobs", type=int, metavar="N", help="Processes; -1 is one per core.  [default: 2 for a large file]")
 @beam_option
 @encoder_option
 @file_options
 def predict(
-    model_path: str, input_path: str, output: str, task: str | None, encoding: str | None, **options: Any
+    model_path: str,
+    inputs: list[str],
+    output: str,
+    to: str | None,
+    task: str | None,
+    encoding: str | None,
+    **options: Any,
 ) -> None:
-    """Write INPUT back with MODEL's predictions filled in. INPUT may be -."""
-    paths.require_output(output, _inputs(model_path, input_path, task, options))
+    """Annotate raw text with MODEL, or write a data file back with its predictions.
+
+    Each INPUT is a file, a folder, or - for standard input, which is the default.
+    """
+    files = paths.expanded(inputs or ["-"])
+    paths.require_output(output, _inputs(model_path, task, options, *files))
     model, router = _load(model_path, task, options.pop("beam"), options)
-    jobs = options["jobs"]
-    adapter, model.n_jobs = router.for_input(source := Source(input_path, encoding)), 1 if jobs is None else jobs
-    with writing(output, encoding) as stream:
-        stream.writelines(corpus.annotated(model, adapter, source, encoding, may_fork=jobs is None))
+    model.n_jobs = 1 if options["jobs"] is None else options["jobs"]
+    Output(model, router, output, to, encoding, may_fork=options["jobs"] is None).write(files)
 
 
 @commands.command()
@@ -154,16 +185,15 @@ def predict(
 @tag_column_option
 def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encoding: str | None, **options: Any) -> None:
     """Score MODEL on the labelled file GOLD."""
-    paths.require_output("-", _inputs(model_path, gold, task, options))
+    gold = paths.resolved(gold, "test")
+    paths.require_output("-", _inputs(model_path, task, options, gold))
     model, router = _load(model_path, task, options.pop("beam"), options)
     adapter = router.for_scoring(source := Source(gold, encoding))
-    X, y, first = corpus.labelled(adapter, source, encoding)
-    if model.task.bundled and model.task.description.output == "tags":  # its actions are its tags
-        adapter.require_known(first, y)
-    scores = model.evaluate(X, y)
-    if model.task.description.output is None:
-        tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))
-        scores = l2s.metrics.tag_scores(*tagged) | scores
+    if isinstance(adapter, Offsets):
+        batches = predictions.batches(records.read(source, encoding), predictions.LARGE_BATCH)
+        scores = json_texts.span_scores(model, batches, display_name(source))
+    else:
+        scores = _scores(model, adapter, corpus.labelled(adapter, source, encoding))
     with writing("-") as stream:
         print(json.dumps(scores) if as_json else report.scores_text(scores), file=stream)
 
@@ -181,15 +211,30 @@ def explain(
     model_path: str, input_path: str, output: str, limit: int, task: str | None, encoding: str | None, **options: Any
 ) -> None:
     """Show why MODEL decides as it does on the first sentences of INPUT, and what each choice costs."""
-    paths.require_output(output, _inputs(model_path, input_path, task, options))
+    source = Source(paths.resolved(input_path, "test"), encoding)
+    paths.require_output(output, _inputs(model_path, task, options, os.fspath(source)))
     model, router = _load(model_path, task, None, options)
-    source = Source(input_path, encoding)
-    traces = corpus.traced(model, router.for_input(source), source, encoding, limit)
+    if (format := router.input_format(source)) in RAW:
+        sentences = islice(predictions.prose(model, source, encoding, format == "lines"), limit)
+        traces = corpus.traced_prose(model, list(sentences), source)
+    else:
+        traces = corpus.traced(model, router.for_input(source, format), source, encoding, limit)
     with writing(output) as stream:
         if output.lower().endswith((".html", ".htm")):
             stream.write(picture.page([(title, trace.steps) for title, trace in traces]))
         else:
             stream.writelines(f"{table.printable(title)}\n\n{trace}\n\n" for title, trace in traces)
+
+
+def _scores(model: l2s.Model, adapter: Adapter, labelled: corpus.Labelled) -> dict[str, Any]:
+    X, y, first = labelled
+    if model.task.bundled and model.task.description.output == "tags":  # its actions are its tags
+        adapter.require_known(first, y)
+    scores = model.evaluate(X, y)
+    if model.task.description.output is None:
+        tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))
+        scores = l2s.metrics.tag_scores(*tagged) | scores
+    return scores
 
 
 def _held_out(router: Router, path: str, encoding: str | None) -> tuple[Sequence[Any], Sequence[Any]]:
@@ -201,8 +246,8 @@ def _held_out(router: Router, path: str, encoding: str | None) -> tuple[Sequence
     return X, y
 
 
-def _inputs(model_path: str, data_path: str, task: str | None, options: dict[str, Any]) -> list[str | None]:
-    return [model_path, data_path, task and tasks.file_of(task), *paths.encoder_files(options["encoder"])]
+def _inputs(model_path: str, task: str | None, options: dict[str, Any], *files: str) -> list[str | None]:
+    return [model_path, *files, task and tasks.file_of(task), *paths.encoder_files(options["encoder"])]
 
 
 def _load(path: str, task: str | None, beam: Width | None, options: dict[str, Any]) -> tuple[l2s.Model, Router]:

@@ -6,15 +6,20 @@ from collections import Counter
 from collections.abc import Collection
 from itertools import pairwise
 from typing import Literal
+from unicodedata import category
 
+from l2s.formats import spreadsheets
 from l2s.formats.columns import DOCSTART
 from l2s.formats.streams import Source
 
 LINES = 500
 _SHORTEST_TABLE = 10  # rows; fewer lines of text have one length by chance
-_JSON = re.compile(r'(\[\s*)*(\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"[,\]])')
+_JSON = re.compile(r'(\[\s*)*(\{\s*"[^"\n]*"\s*:|\[\s*"([^"\n]|\\")*"[,\]])')
+_CONLLU = re.compile(r"[0-9][0-9.-]*(\t[^\t]*){5}\t([0-9]+|_)(\t[^\t]*){3}$")  # or CoNLL-X
+_VW = re.compile(r"(-?[0-9][0-9.:eE -]* )?\|\S* \S[^|]*(\|\S* \S[^|]*)*$")
+_ENDING = re.compile(r"[^\W\d_]{2}[.,;:!?…]+[\"'”’»)]*$")
 _XML = re.compile(r"<\?xml |<!doctype ", re.IGNORECASE)
-_SLASHED = re.compile(r".+/[^a-z0-9/][^a-z/]{0,11}")
+_SLASHED = re.compile(r".+/([^a-z0-9/][^a-z/]{0,19}|[BIESLU]-\w+|[a-z][a-z$*+-]{0,11})")
 
 
 def first_lines(source: Source) -> list[str]:
@@ -24,19 +29,29 @@ def first_lines(source: Source) -> list[str]:
     return rows if any(rows) else [line for line in lines if not line.startswith(("# ", DOCSTART))]
 
 
-def foreign(lines: list[str], suffix: str) -> str | None:
-    """The name of the format, if it is one that would pass for text or for columns."""
-    rows = [line for line in lines if line]
-    if not rows or all("\t" in row for row in rows):
+def shown(source: Source) -> str | None:
+    """The format, if it is one that shows in the first lines whatever the file's name. XML is among them."""
+    rows = [line for line in first_lines(source) if line]
+    if not rows:
         return None
-    if _JSON.match("\n".join(rows[:5])):
-        return "JSON" if rows[0].startswith("[") or rows[0] == "{" else "JSON Lines"
+    if _JSON.match("\n".join(rows[:5])) and not all("\t" in row for row in rows):
+        return "json"
     if _XML.match(rows[0]):
         return "XML"
-    if any(_is_delimited(rows, delimiter, suffix) for delimiter in ",;|"):
-        return "CSV"
-    if " " in rows[0] and all(_SLASHED.fullmatch(word) for row in rows for word in row.split()):
-        return "word/TAG text"
+    if all(_CONLLU.match(row) for row in rows[:-1] or rows) and rows[0].startswith("1"):
+        return "conllu"
+    header = spreadsheets.find_header(source.head(spreadsheets.TITLE_LINES))
+    if header and header.delimiter == "\t":
+        is_broken = "" in first_lines(source)[header.line :]  # into sentences, as a column file is
+        return "csv" if header.units and not is_broken else None
+    if "\t" in rows[0] and all("\t" in row for row in rows):
+        return None
+    if any(_is_delimited(rows, delimiter) for delimiter in ",;|"):
+        return "csv"
+    if all(_VW.match(row) for row in rows):
+        return "vw"
+    if any(" " in row for row in rows) and all(_SLASHED.fullmatch(word) for row in rows for word in row.split()):
+        return "slashed"
     return None
 
 
@@ -48,6 +63,8 @@ def text_or_table(lines: list[str], known: Collection[str]) -> Literal["text", "
     rows = [line.split() for line in lines if line]
     if 2 * sum("\t" in line for line in lines) >= len(rows):
         return "table"
+    if 2 * sum(map(_is_prose, filter(None, lines))) > len(rows):
+        return "text"
     broken = "" in lines and any(map(all, pairwise(lines)))  # into sentences
     if all(len(row) == 1 for row in rows):
         return "table" if broken else "list" if rows[1:] else "text"
@@ -71,15 +88,30 @@ def is_even(lines: list[str]) -> bool:
     return len({len(line.split()) for line in lines if line}) == 1
 
 
+def _is_prose(line: str) -> bool:
+    """A row of a table has few cells or short ones, and its last is no word with a mark of punctuation after it."""
+    cells = line.split()
+    if len(cells) == 1:  # perhaps in a script without spaces
+        return (
+            len(line) > 5
+            and not line.isascii()
+            and any(category(each) == "Po" for each in line[1:])
+            and line[0].isalpha()
+            and category(line[0]) == "Lo"
+        )
+    lower = sum(cell.islower() and cell.isalpha() for cell in cells)
+    return bool(_ENDING.search(line)) or (len(cells) > 5 and 2 * lower > len(cells))
+
+
 def _is_code(cell: str) -> bool:
     return cell.isascii() and cell == cell.upper()
 
 
-def _is_delimited(rows: list[str], delimiter: str, suffix: str) -> bool:
+def _is_delimited(rows: list[str], delimiter: str) -> bool:
     """In prose a comma has a space after it, or digits around it."""
     tight = re.compile(rf"[^\d\s][{delimiter}]\S|\S[{delimiter}][^\d\s]")
     packed = [bool(tight.search(row.split()[0])) for row in rows]
-    if not (suffix == ".csv" or 2 * sum(packed) > len(rows) or (packed[0] and " " not in rows[0])):
+    if not (2 * sum(packed) > len(rows) or (packed[0] and " " not in rows[0]) or spreadsheets.find_header(rows[:1])):
         return False
     try:
         [(width, count)] = Counter(map(len, csv.reader(rows, delimiter=delimiter))).most_common(1)

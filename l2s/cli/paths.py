@@ -1,9 +1,12 @@
 """What a command checks of the files that it is given, before it reads or writes any."""
 
+import glob
 import os
 import stat
+import sys
 from collections.abc import Iterable
 
+from l2s import datasets
 from l2s.errors import L2SError
 from l2s.files import require_writable
 from l2s.formats.streams import display_name
@@ -23,6 +26,29 @@ def require_output(output: str, inputs: Iterable[str | None]) -> None:
                 )
     if output != "-":
         require_writable(output)
+
+
+def resolved(name: str, split: str) -> str:
+    """A path as it is. A corpus that `l2s.datasets` knows, such as ud-ewt or ud-ewt:dev, stands for one of its files."""
+    corpus, _, named = name.partition(":")
+    if corpus not in datasets.CORPORA or os.path.isfile(name):
+        return name
+    path, terms = datasets.fetch(corpus, named or split), datasets.CORPORA[corpus]
+    print(f"{corpus}:{named or split} is by {terms.credit}. Licence: {terms.licence}.", file=sys.stderr)
+    return os.fspath(path)
+
+
+def expanded(names: Iterable[str]) -> list[str]:
+    """The files that these names stand for. A folder's are all but the hidden ones, at any depth, in order."""
+    files = []
+    for name in names:
+        if not os.path.isdir(name):
+            files.append(resolved(name, "test"))
+        elif found := sorted(filter(os.path.isfile, glob.glob(os.path.join(glob.escape(name), "**"), recursive=True))):
+            files += found
+        else:
+            raise L2SError(f"the folder {name} has no files")
+    return files
 
 
 def encoder_files(encoder: str | None) -> list[str]:

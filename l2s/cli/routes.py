@@ -10,8 +10,8 @@ from l2s.cli import contents
 from l2s.cli.survey import Survey
 from l2s.errors import L2SError
 from l2s.features import Templates
-from l2s.formats import adapters
-from l2s.formats.adapters import Adapter
+from l2s.formats import adapters, records, token_lists
+from l2s.formats.adapters import Adapter, docbins, lines, named, texts
 from l2s.formats.adapters import vw as vw_adapters
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source, StrPath, display_name
@@ -20,32 +20,52 @@ from l2s.tasks import BUNDLED
 
 Routes = Mapping[str, type[Adapter]]
 
-FORMATS = ("conllu", "columns", "text", "conll04", "vw")
-SUFFIXES = {".corp": "conll04", ".json": "conll04", ".vw": "vw"}
-SUFFIXES |= dict.fromkeys([".conllu", ".conllup", ".cupt"], "conllu")
-SUFFIXES |= dict.fromkeys([".conll", ".tsv", ".iob", ".iob2", ".bio", ".txt"], "columns")
+RAW = ("prose", "lines")
+FORMATS = (*RAW, "text", "conllu", "columns", "csv", "json", "slashed", "spacy", "conll04", "vw")
+TREEBANKS = ("conllu", "spacy", "text")  # their tags are UPOS and XPOS
+SUFFIXES = {".corp": "conll04", ".vw": "vw", ".csv": "csv", ".spacy": "spacy"}
+SUFFIXES |= dict.fromkeys([".json", ".jsonl", ".ndjson"], "json")
+SUFFIXES |= dict.fromkeys([".conllu", ".conllup", ".cupt", ".conllx"], "conllu")
+SUFFIXES |= dict.fromkeys([".conll", ".tsv", ".iob", ".iob2", ".bio", ".bmes", ".txt"], "columns")
 
-# By kind of output. The first of a kind's formats is its default.
+FOR_TAGS: Routes = {
+    "csv": named.SheetTags,
+    "json": named.ListTags,
+    "slashed": lines.SlashedTags,
+    "spacy": docbins.DocTags,
+}
+
+# By kind of output. The first of a kind's formats is its default. JSON that has offsets takes another adapter.
 ROUTES: dict[Output | None, Routes] = {
-    "tags": {"conllu": adapters.ConlluTags, "columns": adapters.ColumnTags, "text": adapters.TextTags},
-    "spans": {"columns": adapters.ColumnEntities, "conllu": adapters.ConlluEntities, "text": adapters.TextColumns},
-    "tree": {"conllu": adapters.Trees, "text": adapters.TextTrees},
+    "tags": {"conllu": adapters.ConlluTags, "columns": adapters.ColumnTags, **FOR_TAGS, "text": adapters.TextTags},
+    "spans": {
+        "columns": adapters.ColumnEntities,
+        "conllu": adapters.ConlluEntities,
+        "csv": named.SheetEntities,
+        "json": named.ListEntities,
+        "slashed": lines.SlashedEntities,
+        "spacy": docbins.DocEntities,
+        "text": adapters.TextColumns,
+    },
+    "tree": {"conllu": adapters.Trees, "spacy": docbins.DocTrees, "text": adapters.TextTrees},
+    "segments": {"conllu": texts.Paragraphs, "spacy": docbins.DocParagraphs},
     "relations": {"conll04": adapters.Relations},
     "labels": {"vw": vw_adapters.Sequences},
     "classes": {"vw": vw_adapters.Lines},
     None: {
         "columns": adapters.ColumnTags,
         "conllu": adapters.ConlluTags,
+        **FOR_TAGS,
         "text": adapters.TextColumns,
         "vw": vw_adapters.OwnSequences,
     },
 }
-GOLD_TAGS: Routes = {"conllu": adapters.TaggedTrees}
+GOLD_TAGS: Routes = {"conllu": adapters.TaggedTrees, "spacy": docbins.DocTaggedTrees}
 
 
 def task_for(task: Task, path: str, format: str | None) -> Task:
     """The task to train on a file. One that reads words may name another for ready-made features."""
-    is_vw = (format or SUFFIXES.get(_suffix(path))) == "vw"
+    is_vw = (format or SUFFIXES.get(suffix_of(path))) == "vw"
     return (task.description.for_features or task) if is_vw and task in BUNDLED.values() else task
 
 
@@ -56,11 +76,12 @@ class Router:
     """
 
     def __init__(self, task: Task, remembered: Layout, given: dict[str, Any], known: Iterable[str] = ()) -> None:
-        self._layout, self._given, self._name = replace(remembered, **given), given, task.name
-        self._routes, self._known = ROUTES[task.description.output], frozenset(known)
-        self._needs_words = isinstance(task.prepare, Templates)
-        if self._layout.gold_tags and task.description.output == "tree":
+        self.layout, self._remembered, self._given = replace(remembered, **given), remembered, given
+        self._kind, self._name, self._known = task.description.output, task.name, frozenset(known)
+        self._routes, self._needs_words = ROUTES[self._kind], isinstance(task.prepare, Templates)
+        if self.layout.gold_tags and self._kind == "tree":
             self._routes, self._name = GOLD_TAGS, f"{task.name} with --gold-tags"
+        self._reads_prose = "text" in self._routes or self._kind == "segments"
 
     def for_training(self, source: Source) -> Adapter:
         return self._adapter(source, self._labelled_format(source), Survey.for_training)
@@ -68,77 +89,115 @@ class Router:
     def for_scoring(self, source: Source) -> Adapter:
         return self._adapter(source, self._labelled_format(source), Survey.for_scoring)
 
-    def for_input(self, source: Source) -> Adapter:
-        """The adapter for a file to predict on, which may be plain text."""
-        return self._adapter(source, self._given.get("format") or self._input_format(source), Survey.for_input)
+    def for_input(self, source: Source, format: str) -> Adapter:
+        """The adapter for a file to predict on, unless it is raw text."""
+        if self._kind == "segments":
+            raise L2SError(f"{display_name(source)}: a segmenter predicts on raw text, and not on {format}")
+        return self._adapter(source, format, Survey.for_input)
 
-    def _labelled_format(self, source: Source) -> str:
-        if self._given.get("format") == "text":
-            raise L2SError("--format text has no labels, so it serves only `l2s predict`")
-        return self._given.get("format") or self._usual_format(source)
-
-    def _input_format(self, source: Source) -> str:
-        format, suffix = self._usual_format(source), _suffix(source)
-        if format not in ("columns", "conllu") or "text" not in self._routes or "word_column" in self._given:
-            return format
-        table = "columns" if suffix == ".txt" and "columns" in self._routes else format
-        kind = contents.text_or_table(contents.first_lines(source), self._known)
-        if suffix != ".txt" and suffix in SUFFIXES:  # the name promises a table
-            if kind == "text" and table == "columns" and contents.is_even(contents.first_lines(source)):
-                raise L2SError(
-                    f"{display_name(source)} seems to hold a sentence a line; give --format text or --format columns"
-                )
-            return table
-        if kind is None or (kind == "list" and suffix == ".txt"):
-            raise L2SError(
-                f"{display_name(source)} may hold a sentence a line or a word a line; "
-                f"give --format text or --format {table}"
-            )
-        return "text" if kind == "text" else table
-
-    def _usual_format(self, source: Source) -> str:
-        """The format that the file's name implies, unless it is plainly in one that l2s does not read."""
-        format = self._by_name(source)
-        if format == "vw" or "conll04" in self._routes:
-            return format
-        if foreign := contents.foreign(contents.first_lines(source), _suffix(source)):
-            table = "a column file, with a token a line and tabs" if "columns" in self._routes else "CoNLL-U"
-            raise L2SError(
-                f"{display_name(source)} seems to be {foreign}, which {self._name} does not read; "
-                f"convert it to {table}, or if it is not, give --format {' or '.join(self._routes)}"
-            )
+    def input_format(self, source: Source) -> str:
+        """The format of a file to predict on. It is prose, unless its name or its first lines say otherwise."""
+        format = self._given.get("format") or self._found_format(source)
+        if format in (*RAW, "json") and self._reads_prose:
+            if unused := [each for each in self._given if each not in ("format", "column", "labels")]:
+                raise self._unused_error(unused[0], source, format)
+        else:
+            self._require_route(source, format)
         return format
 
+    def has_tokens(self, source: Source) -> bool:
+        """Whether a JSON file has lists of tokens, and not texts."""
+        return (first := records.first(source)) is not None and token_lists.has_tokens(first)
+
+    def _labelled_format(self, source: Source) -> str:
+        if (format := self._given.get("format")) in (*RAW, "text"):
+            raise L2SError(f"--format {format} has no labels, so it serves only `l2s predict`")
+        return format or self._usual_format(source)
+
+    def _found_format(self, source: Source) -> str:
+        format, suffix, name = self._usual_format(source), suffix_of(source), display_name(source)
+        if format not in ("columns", "conllu") or not self._reads_prose or "word_column" in self._given:
+            return format
+        first = contents.first_lines(source)
+        kind = contents.text_or_table(first, self._known)
+        if suffix != ".txt" and suffix in SUFFIXES:  # the name promises a table
+            if kind == "text" and format == "columns" and contents.is_even(first):
+                raise L2SError(f"{name} seems to hold a sentence a line; give --format text or --format columns")
+            return format
+        if kind is None or (kind == "list" and suffix == ".txt"):
+            raise L2SError(f"{name} may hold prose or a word a line; give --format prose or --format {format}")
+        return "prose" if kind == "text" else format
+
+    def _usual_format(self, source: Source) -> str:
+        """The format that the file's name implies, unless its first lines plainly show another."""
+        format = self._by_name(source)
+        if format in ("vw", "conll04", "spacy", "json", "csv") and suffix_of(source) in SUFFIXES:
+            return format
+        if "conllu" not in self._routes or (format == "vw" and contents.shown(source) != "json"):
+            return format
+        shown = contents.shown(source)
+        if shown == "XML":
+            raise L2SError(f"{display_name(source)} seems to be XML; convert it, or if it is not, give --format")
+        if shown == "vw":
+            raise L2SError(
+                f"{display_name(source)} seems to hold lines for Vowpal Wabbit; give --format vw, or another"
+            )
+        is_told = format == "columns" and shown == "conllu" and {"word_column", "tag_column"} & self._given.keys()
+        if shown == "conllu" and (is_told or (self._kind == "spans" and format == self._remembered.format)):
+            return format
+        return shown or (format if format in ("conllu", "columns") else next(iter(self._routes)))
+
     def _by_name(self, path: StrPath) -> str:
-        named = SUFFIXES.get(_suffix(path))
+        named = SUFFIXES.get(suffix_of(path))
+        if named == "json" and "conll04" in self._routes:
+            return "conll04"
         # Names such as .conll and .txt are given to files of every format, so they bind only a task that reads columns.
-        if named and (named != "columns" or (named in self._routes and self._layout.format != "vw")):
+        if named and (named != "columns" or (named in self._routes and self.layout.format != "vw")):
             return named
-        choices = [each for each in self._routes if each != "text"]
-        return min(choices, key=lambda each: (len(self._unused(each)), each != self._layout.format))
+        choices = [each for each in self._routes if each in ("conllu", "columns", "conll04", "vw")]
+        return min(choices, key=lambda each: (len(self._unused(each)), each != self.layout.format))
 
     def _unused(self, format: str) -> list[str]:
         return [option for option in self._given if option not in ("format", *self._routes[format].options)]
 
-    def _adapter(self, path: Source, format: str, settled: Callable[[Survey], Layout]) -> Adapter:
-        source = display_name(path)
+    def _unused_error(self, option: str, source: Source, format: str) -> L2SError:
+        option = "--" + option.replace("_", "-")
+        return L2SError(f"{option} does not apply to {self._name} on {display_name(source)}, whose format is {format}")
+
+    def _require_route(self, source: Source, format: str) -> None:
         if format not in self._routes:
+            what = "raw text, which has no tags" if format in RAW and self.layout.gold_tags else format
             raise L2SError(
-                f"{source}: {self._name} cannot read {format}; it takes --format {' or '.join(self._routes)}"
+                f"{display_name(source)}: {self._name} cannot read {what}; it takes --format {' or '.join(self._routes)}"
             )
+
+    def _adapter(self, source: Source, format: str, settled: Callable[[Survey], Layout]) -> Adapter:
+        self._require_route(source, format)
         if format == "vw" and self._needs_words:
             raise L2SError(
-                f"{source}: the templates of {self._name} need words, and this file has ready-made features; "
-                "leave out `prepare`, and the function receives them as examples with their labels"
+                f"{display_name(source)}: the templates of {self._name} need words, and this file has ready-made "
+                "features; leave out `prepare`, and the function receives them as examples with their labels"
             )
         if unused := self._unused(format):
-            option = "--" + unused[0].replace("_", "-")
-            raise L2SError(f"{option} does not apply to {self._name} on {source}, whose format is {format}")
-        layout = replace(self._layout, format=format)
+            raise self._unused_error(unused[0], source, format)
+        layout = replace(self._for_format(format), **self._given | {"format": format})
+        if format in TREEBANKS and layout.column not in (None, "upos", "xpos"):
+            raise L2SError(
+                f"--column is {layout.column!r:.40}, but the tags of {display_name(source)} are upos or xpos"
+            )
         if format == "columns":
-            layout = settled(Survey(path, layout, self._given, self._known))
-        return self._routes[format](layout, self._known)
+            layout = settled(Survey(source, layout, self._given, self._known))
+        is_offsets = format == "json" and not self.has_tokens(source)
+        return (texts.Offsets if is_offsets else self._routes[format])(layout, self._known)
+
+    def _for_format(self, format: str) -> Layout:
+        """What the model remembers, less the columns of a format that has other ones."""
+        layout = self._remembered
+        if layout.format in (format, None) or {layout.format, format}.isdisjoint(("csv", "json")):
+            return layout
+        column = layout.column if layout.column in ("upos", "xpos") and format in TREEBANKS else None
+        return replace(layout, column=column, word_column=1, tag_column=None)
 
 
-def _suffix(path: StrPath) -> str:
+def suffix_of(path: StrPath) -> str:
     return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix

@@ -40,9 +40,9 @@ def page(traces: Iterable[tuple[str, Sequence[Step]]]) -> str:
     """A self-contained page of titled traces."""
     body = "".join(f"<h3>{_text(title)}</h3>{_steps(steps)}" for title, steps in traces)
     return (
-        '<!doctype html>\n<html><classifier><meta charset="utf-8"><title>l2s trace</title>'
+        '<!doctype html>\n<html><head><meta charset="utf-8"><title>l2s trace</title>'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
-        f'{STYLE}</classifier><body style="font-family: system-ui, sans-serif">{KEY}{body}</body></html>\n'
+        f'{STYLE}</head><body style="font-family: system-ui, sans-serif">{KEY}{body}</body></html>\n'
     )
 
 

@@ -1,6 +1,7 @@
 """Features: examples, and templates that make them from words."""
 
 from l2s.features.example import Example, examples_of
+from l2s.features.pieces import Pieces, script
 from l2s.features.templates import Templates, Tokens
 from l2s.features.vectors import Encoded, like, vectors_of
 
@@ -11,4 +12,15 @@ words = Templates(
 )
 """Ready-made features for tagging words, in any language."""
 
-__all__ = ["Encoded", "Example", "Templates", "Tokens", "examples_of", "like", "vectors_of", "words"]
+__all__ = [
+    "Encoded",
+    "Example",
+    "Pieces",
+    "Templates",
+    "Tokens",
+    "examples_of",
+    "like",
+    "script",
+    "vectors_of",
+    "words",
+]

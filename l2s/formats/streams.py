@@ -48,7 +48,7 @@ class Source(os.PathLike[str]):
 
     def head(self, count: int) -> list[str]:
         """The first `count` lines without their ends, or fewer if they are very long."""
-        self._rest = self._rest or _decoded(self._path, self._encoding, MAX_LINE)
+        self._rest = self._rest or _decoded(self._path, self._encoding)
         while sum(each.count("\n") for each in self._held) < count and sum(map(len, self._held)) < 2 * MAX_LINE:
             if (chunk := next(self._rest, None)) is None:
                 break
@@ -61,10 +61,10 @@ class Source(os.PathLike[str]):
         sample._held, sample._rest = ["\n".join(self.head(count))], iter(())
         return sample
 
-    def chunks(self, longest: int) -> Iterator[str]:
+    def chunks(self) -> Iterator[str]:
         """The whole text. A later call opens the file again."""
         held, rest, self._held, self._rest = self._held, self._rest, [], None
-        return chain(held, rest or _decoded(self._path, self._encoding, longest))
+        return chain(held, rest or _decoded(self._path, self._encoding))
 
 
 def display_name(path: StrPath) -> str:
@@ -91,9 +91,14 @@ def blocks(path: StrPath, encoding: str | None = None, longest: int = MAX_LINE) 
         yield Block("".join(parts), line, separator, leading)
 
 
-def lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
+def lines(path: StrPath, encoding: str | None = None, longest: int = MAX_LINE) -> Iterator[str]:
     """Stream the lines of a file, with their ends, which only the last can lack."""
-    return chain.from_iterable(map(split_lines, _whole_lines(path, encoding)))
+    return chain.from_iterable(map(split_lines, _whole_lines(path, encoding, longest)))
+
+
+def chunks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
+    """Stream the text of a file in short parts, however long its lines are."""
+    return path.chunks() if isinstance(path, Source) else _decoded(path, encoding)
 
 
 @contextmanager
@@ -122,15 +127,28 @@ def writing(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
             ) from None
 
 
-def _whole_lines(path: StrPath, encoding: str | None, longest: int = MAX_LINE) -> Iterator[str]:
+def _whole_lines(path: StrPath, encoding: str | None, longest: int) -> Iterator[str]:
     """The text of a file, in chunks that end where a line does."""
-    return path.chunks(longest) if isinstance(path, Source) else _decoded(path, encoding, longest)
+    line, size = 1, 0
+    rest: list[str] = []
+    for text in chunks(path, encoding):
+        if size + len(text.partition("\n")[0]) > longest:
+            raise FormatError(
+                f"{display_name(path)}:{line}: the line is over {longest:,} characters long; "
+                "check that this is the right file, and that it has line breaks"
+            )
+        if end := text.rfind("\n") + 1:
+            yield "".join([*rest, text[:end]])
+            line, rest, size = line + count_lines(text), [], 0
+        rest.append(text[end:])
+        size += len(text) - end
+    yield "".join(rest)
 
 
-def _decoded(path: StrPath, encoding: str | None, longest: int) -> Iterator[str]:
+def _decoded(path: StrPath, encoding: str | None) -> Iterator[str]:
     name, encoding = display_name(path), _checked(encoding)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    line, rest, at_start = 1, "", True
+    line, at_start = 1, True
     with ExitStack() as stack:
         binary: Any = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(open(path, "rb"))
         if _is_gzip(name):
@@ -154,19 +172,10 @@ def _decoded(path: StrPath, encoding: str | None, longest: int) -> Iterator[str]
                 ) from None
             if at_start and text:
                 text, at_start = text.removeprefix("\ufeff"), False
-            if len(rest) + len(text.partition("\n")[0]) > longest:
-                raise FormatError(
-                    f"{name}:{line}: the line is over {longest:,} characters long; "
-                    "check that this is the right file, and that it has line breaks"
-                )
+            yield text
             if not data:
-                yield rest + text
                 return
-            if end := text.rfind("\n") + 1:
-                yield rest + text[:end]
-                line += count_lines(text)
-                rest = ""
-            rest += text[end:]
+            line += count_lines(text)
 
 
 def _lines_before_error(decoder: io.IncrementalNewlineDecoder, data: bytes) -> int:

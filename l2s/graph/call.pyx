@@ -44,8 +44,8 @@ cdef class Call(Query):
             self.digest = to_key(digest)
             return 0
         self.example = self.classifier.scorer.read(search.features)
-        if search.is_first and type(search.examples) is list:
-            look_ahead(self.classifier.scorer, <list>search.examples, self.step, self.example)
+        if search.is_first and self.step % EXPECTED == 0:
+            look_ahead(self.classifier.scorer, search.examples, self.step, self.example)
         self.digest = self.example.digest
         return 0
 
@@ -166,8 +166,9 @@ cdef int follow_costs(Call call) except -1:
     return 0
 
 
-cdef inline int look_ahead(Scorer scorer, list examples, Py_ssize_t step, Example current) except -1:
-    """If the function is going through its examples in order, have the next ones scored together."""
-    if step % EXPECTED or step >= len(examples) or examples[step] is not current:
-        return 0
-    return scorer.expect(PySequence_Fast_ITEMS(examples) + step, len(examples) - step)
+cdef int look_ahead(Scorer scorer, examples, Py_ssize_t step, Example current) except -1:
+    """If the function is going through a list of examples in order, have the next ones scored together."""
+    for each in <tuple>examples if isinstance(examples, tuple) and len(examples) <= EXPECTED else (examples,):
+        if type(each) is list and step < len(<list>each) and (<list>each)[step] is current:
+            return scorer.expect(PySequence_Fast_ITEMS(each) + step, len(<list>each) - step)
+    return 0

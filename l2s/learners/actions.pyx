@@ -8,6 +8,7 @@ from l2s.features.hashing cimport COLUMN, text_key
 from l2s.learners.interface cimport every_option
 from l2s._util.memory cimport resized
 
+import sys
 from numbers import Integral
 
 import numpy as np
@@ -105,7 +106,7 @@ cdef class Actions:
             return found
         if self.declared or not grow:
             return -1
-        action = plain(action)
+        action = sys.intern(plain(action)) if isinstance(action, str) else plain(action)  # quick to compare
         cdef uint64_t code = code_of(action)
         cdef Py_ssize_t index = len(self.values)
         if index >= limits.ACTIONS:

@@ -25,9 +25,11 @@ from l2s.errors import L2SError, NotFittedError
 from l2s.formats import model_file as modelfile
 from l2s.graph import Graph, audit
 from l2s.learners.backbone import Settings
+from l2s.model import annotation
 from l2s.model.defaults import algorithm_for, defaults_for, learner_for
 from l2s.model.parameters import Parameters
 from l2s.model.prediction import Predictor
+from l2s.prose import Document
 from l2s.task import Task, require_task
 from l2s.training.evaluation import Evaluation
 from l2s.training.feeds import Feed
@@ -82,6 +84,8 @@ class Model:
         """For each epoch of the last `fit`: its number, mean `loss` and `rollouts`, any `dev` scores, and `seconds`."""
         self.notes: dict[str, Any] = {}
         """Plain data of the user's own, saved with the model."""
+        self.segmenter: Model | None = None
+        """A model of `l2s.tasks.segment`, with which `annotate` finds sentences and tokens. It is saved too."""
         self._parameters = Parameters()
 
     def __repr__(self) -> str:
@@ -178,6 +182,17 @@ class Model:
             return predictor.outputs(X, decoder)
         return predictor.shared_out(list(X), decoder, count_jobs(self.n_jobs))
 
+    def annotate(self, texts: Iterable[str], lines: bool = False) -> list[Document]:
+        """Each raw text's sentences, tokens and entities, with their offsets. If `lines`, each line is one sentence.
+
+        >>> import l2s
+        >>> model = Model(l2s.tasks.ner).fit([["Ann", "left", "."]] * 9, [["B-PER", "O", "O"]] * 9)
+        >>> model.annotate(["Ann left. Ann left."])[0].entities[1]
+        Entity(text='Ann', start=10, end=13, label='PER')
+        """
+        self._trained()
+        return annotation.documents(self, texts, lines)
+
     def nbest(self, x: Any, n: int, beam: Width | None = None) -> list[tuple[Any, float]]:
         """Up to `n` different outputs for one item, as (output, score), best first."""
         require_integer("n", n, 1, limits.BEAM)
@@ -241,6 +256,7 @@ class Model:
             "beam": self.beam,
             "history": list(map(plain_record, self.history)),
             "notes": self.notes,
+            **({} if self.segmenter is None else {"segmenter": self.segmenter}),
             **self._parameters.state(resumable),
         }
 
@@ -259,6 +275,9 @@ class Model:
         model._parameters = parameters = Parameters.restore(state, task, algorithm, learner, encoder)
         model.encoder = encoder if parameters.encoding is None else parameters.encoding.encoder
         model.history, model.notes = list(state["history"]), dict(state["notes"])
+        if not isinstance(segmenter := state.get("segmenter"), Model | None):
+            raise TypeError("the segmenter is no model")
+        model.segmenter = segmenter
         return model
 
     def _begun(self) -> Parameters:

@@ -7,11 +7,12 @@ from l2s.tasks.ner import ner
 from l2s.tasks.parse.task import parse
 from l2s.tasks.pos import pos, tagger
 from l2s.tasks.relations.task import relations
+from l2s.tasks.segment.task import segment
 from l2s.tasks.sequence import classify, sequence
 
-BUNDLED = {each.name: each for each in (pos, ner, parse, relations, sequence, classify)}
+BUNDLED = {each.name: each for each in (pos, ner, parse, segment, relations, sequence, classify)}
 
-__all__ = ["BUNDLED", "classify", "ner", "parse", "pos", "relations", "sequence"]
+__all__ = ["BUNDLED", "classify", "ner", "parse", "pos", "relations", "segment", "sequence"]
 
 
 def stock(origin: str | None, signature: dict[str, Any]) -> Task | None:

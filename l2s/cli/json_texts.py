@@ -1,0 +1,52 @@
+"""Predicting and scoring on the texts of JSON records."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from l2s.cli.writers import findings
+from l2s.errors import FormatError, located
+from l2s.formats import offsets, token_lists
+from l2s.formats.records import Record
+from l2s.metrics import Tally
+from l2s.model import Model, annotation
+from l2s.prose import Sentence, segmenting
+
+
+def annotated(model: Model, records: list[Record], has_tokens: bool) -> list[list[Sentence]]:
+    """Each record's sentences, with the model's predictions."""
+    annotation.require_words(model)
+    segmenter, found = annotation.segmenter_of(model), list[list[Sentence]]()
+    for record in records:
+        if record.value is None:
+            found.append([])
+        elif has_tokens:
+            words, text = token_lists.words_of(record), record.fields.get("text")
+            found.append([Sentence.from_words(words, text if isinstance(text, str) else None)] if words else [])
+        else:
+            text = offsets.text_of(record)
+            with located(record.where):
+                found.append(list(segmenting.sentences([text], segmenter)))
+    annotation.fill(model, [sentence for sentences in found for sentence in sentences])
+    return found
+
+
+def filled(model: Model, sentences: list[Sentence], record: Record, has_tokens: bool) -> str:
+    """The record's text, with what was found in its sentences."""
+    if record.value is not None:
+        record.fields.update(findings(model, sentences))
+        if has_tokens and model.task.description.output != "tree":
+            record.fields["prediction"] = [tag for each in sentences for tag in each.fields.get("tag", ())]
+            record.fields.pop("sentences", None)
+    return str(record)
+
+
+def span_scores(model: Model, batches: Iterable[list[Record]], name: str) -> dict[str, Any]:
+    """By characters, on the model's own tokens. Those that training cuts at the gold entities would give them away."""
+    tally = Tally()
+    for batch in batches:
+        pairs = [(each, gold) for each in batch if each.value and (gold := offsets.entities_of(each)) is not None]
+        for (_, gold), sentences in zip(pairs, annotated(model, [each for each, _ in pairs], False), strict=True):
+            tally.add_sets(set(gold), {entity[1:] for each in sentences for entity in each.entities})
+    if not tally.gold:
+        raise FormatError(f'{name}: no record has an entity; list them as "entities": [[start, end, label]]')
+    return {**tally.overall(), "labels": tally.by_label()}

@@ -1,0 +1,63 @@
+"""The forms in which `l2s predict` writes annotated sentences."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from l2s.formats import annotated
+from l2s.formats.accents import composed
+from l2s.formats.adapters.layout import Layout
+from l2s.formats.records import Record
+from l2s.model import Model
+from l2s.prose import Sentence, picture
+
+TARGETS = ("conllu", "columns", "jsonl", "html")
+
+
+@dataclass(frozen=True)
+class Writer:
+    """For the sentences of one input. `name` is empty unless there are several."""
+
+    model: Model
+    layout: Layout
+    target: str
+    name: str
+    number: int
+
+    def opening(self) -> str:
+        if self.name and self.target == "conllu":
+            return f"# newdoc id = {_printable(self.name)}\n"
+        return picture.heading(self.name) if self.name and self.target == "html" else ""
+
+    def text(self, number: int | str, sentence: Sentence) -> str:
+        """A sentence, whose `number` is its own within the input."""
+        if self.target == "conllu":
+            column = "misc" if self.model.task.description.output == "spans" else self.layout.column
+            name = f"{self.number}-{number}" if self.name else str(number)
+            return annotated.as_conllu(sentence, name, column if column in ("misc", "xpos") else "upos")
+        if self.target == "jsonl":
+            record = {"file": self.name} if self.name else {}
+            place = {"offset": sentence.start, "text": sentence.text}
+            return str(Record(record | place | findings(self.model, [sentence], sentence.start), ""))
+        return picture.drawn(sentence) if self.target == "html" else annotated.as_columns(sentence)
+
+
+def findings(model: Model, sentences: list[Sentence], shift: int = 0) -> dict[str, Any]:
+    """The keys that a text's JSON object gains."""
+    spans = [span for each in sentences for span in annotated.spans_of(each, list(_scores(model, each)), shift)]
+    if model.task.description.output == "spans":
+        return {"spans": spans}
+    return {"spans": spans, "sentences": [list(annotated.tokens_of(each, shift)) for each in sentences]}
+
+
+def _scores(model: Model, sentence: Sentence) -> Iterator[float | None]:
+    """For each entity, the least probability of any of its tags. A task of the user's own may have no marginals."""
+    marginals = model.marginals(composed(sentence.words)) if sentence.spans and model.task.bundled else None
+    for first, stop, _ in sentence.spans:
+        tags = sentence.fields["tag"]
+        yield marginals and round(min(marginals[i].get(tags[i], 0.0) for i in range(first, stop)), 4)
+
+
+def _printable(name: str) -> str:
+    return json.dumps(name, ensure_ascii=not name.isprintable())[1:-1]

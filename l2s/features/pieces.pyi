@@ -1,0 +1,9 @@
+from collections.abc import Iterable
+from typing import final
+
+def script(letter: str) -> str: ...
+
+@final
+class Pieces:
+    def __new__(cls, scripts: Iterable[str] = ()) -> Pieces: ...
+    def __call__(self, text: str) -> tuple[list[str], list[int], list[int]]: ...

@@ -1,0 +1,68 @@
+"""An annotated sentence of raw text, in each form that `l2s predict` writes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import Any
+
+from l2s.errors import FormatError
+from l2s.formats.accents import composed
+from l2s.formats.scanning import first_unfit
+from l2s.prose import Sentence
+
+
+def as_conllu(sentence: Sentence, name: str, column: str) -> str:
+    """`name` is its `sent_id`. A tagger's tags go in `column`, which is upos, xpos, or misc for entities."""
+    words, fields, source, cuts = _forms(sentence.words), dict(sentence.fields), sentence.source, sentence.cuts
+    if "head" not in fields and column != "upos" and "tag" in fields:
+        fields["fine_tag" if column == "xpos" else column] = fields.pop("tag")
+    for field, values in fields.items():
+        if field != "head" and (bad := first_unfit(values, "|" if field == "misc" else " ")) >= 0:
+            raise FormatError(f"cannot write {values[bad]!r:.40} in CoNLL-U, for its space or bar; give --to jsonl")
+    # What follows the last token is a part of the next sentence, or nothing.
+    notes = ["_" if not source[cut[1] : cut[1] + 1].strip() else "SpaceAfter=No" for cut in cuts]
+    misc, ranges = notes, {}
+    if len(words) > len(cuts):
+        misc = []
+        for cut, note in zip(cuts, notes, strict=True):
+            if cut[2:]:
+                [form] = _forms([source[cut[0] : cut[1]]])
+                ranges[len(misc)] = f"{len(misc) + 1}-{len(misc) + len(cut[2])}\t{form}" + "\t_" * 7 + f"\t{note}\n"
+            misc += ["_"] * len(cut[2]) if cut[2:] else [note]
+    if "misc" in fields:
+        pairs = zip(fields["misc"], misc, strict=True)
+        misc = [note if tag == "O" else f"NER={tag}|{note}".removesuffix("|_") for tag, note in pairs]
+    columns = (fields.get(each, repeat("_")) for each in ("tag", "fine_tag", "head", "relation"))
+    rows = [
+        f"{number}\t{word}\t_\t{tag}\t{fine}\t_\t{head}\t{relation}\t_\t{note}\n"
+        for number, (word, note, tag, fine, head, relation) in enumerate(zip(words, misc, *columns, strict=False), 1)
+    ]
+    for place, row in ranges.items():
+        rows[place] = row + rows[place]
+    [text] = _forms([sentence.text])
+    return "# newpar\n" * sentence.opens_paragraph + f"# sent_id = {name}\n# text = {text}\n{''.join(rows)}\n"
+
+
+def as_columns(sentence: Sentence) -> str:
+    """A word a line, with what the model predicts of it."""
+    cells = zip(_forms(sentence.words), *(map(str, values) for values in sentence.fields.values()), strict=True)
+    return "".join(["\t".join(row) + "\n" for row in cells]) + "\n"
+
+
+def spans_of(sentence: Sentence, scores: Sequence[float | None], shift: int = 0) -> Iterator[dict[str, Any]]:
+    """Its entities as JSON, with `shift` taken off their offsets."""
+    for (_, start, end, label), score in zip(sentence.entities, scores, strict=True):
+        yield {"start": start - shift, "end": end - shift, "label": label, "score": score}
+
+
+def tokens_of(sentence: Sentence, shift: int = 0) -> Iterator[dict[str, Any]]:
+    """Its tokens likewise."""
+    for token in sentence.tokens:
+        fields = token._asdict() | {"start": token.start - shift, "end": token.end - shift}
+        yield {name: value for name, value in fields.items() if value is not None}
+
+
+def _forms(words: list[str]) -> list[str]:
+    """In NFC, and with one space for any white space within a word."""
+    if not (text := "".join(words)).isprintable() or "  " in text:
+        words = [" ".join(word.split()) or "_" for word in words]
+    return composed(words)

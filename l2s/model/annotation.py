@@ -1,0 +1,80 @@
+"""A model's predictions for the sentences of raw text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+from l2s.errors import L2SError, located
+from l2s.formats.accents import composed
+from l2s.formats.adapters import as_tags
+from l2s.prose import Document, Sentence, segmenting
+from l2s.structures import spans
+from l2s.structures.trees import BLANK
+from l2s.task import Description, Output, Task
+
+
+class Annotator(Protocol):
+    """What is needed of a `Model`."""
+
+    task: Task
+    segmenter: Any
+
+    @property
+    def setup(self) -> Any: ...
+    def predict(self, X: Iterable[Any]) -> list[Any]: ...
+
+
+def documents(model: Annotator, texts: Iterable[str], lines: bool) -> list[Document]:
+    if isinstance(texts, str | bytes):
+        raise L2SError(
+            "`annotate` takes a list of texts; for a single one, write `[document] = model.annotate([text])`"
+        )
+    require_words(model)
+    segmenter, found = segmenter_of(model), []
+    for item, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise L2SError(f"item {item} is {text!r:.60}, and not a string; `predict` takes lists of words")
+        with located(f"item {item}"):
+            found.append(Document(text, list(segmenting.sentences([text], segmenter, lines))))
+    fill(model, [sentence for document in found for sentence in document.sentences])
+    return found
+
+
+def require_words(model: Annotator) -> None:
+    """Refuse a model that needs more than the words of raw text."""
+    description, name = model.task.description, model.task.name
+    if description.output not in (None, "tags", "spans", "tree", "segments"):
+        raise L2SError(f"{name} cannot read raw text, since its items are not lists of words; use `predict`")
+    if description.reads_tags and description.reads_tags(model.setup):
+        raise L2SError("this parser reads tags, which raw text lacks; train one on words alone, without --gold-tags")
+
+
+def segmenter_of(model: Annotator) -> segmenting.Segmenter:
+    segmenter = model if model.task.description.output == "segments" else model.segmenter
+    if segmenter is None:
+        from l2s.prose.boundaries import unicode_segments  # not at the top, since most commands do without it
+
+        return unicode_segments
+    if getattr(getattr(segmenter, "task", None), "description", Description()).output != "segments":
+        raise L2SError(f"the segmenter is {segmenter!r:.60}; it must be a trained model of l2s.tasks.segment, or None")
+    return lambda text: segmenter.predict([text])[0]
+
+
+def fill(model: Annotator, sentences: Sequence[Sentence]) -> None:
+    """Give each sentence the model's predictions."""
+    if (kind := model.task.description.output) != "segments":
+        outputs = model.predict([composed(sentence.words) for sentence in sentences])
+        for sentence, output in zip(sentences, outputs, strict=True):
+            record(sentence, kind, output)
+
+
+def record(sentence: Sentence, kind: Output | None, output: Any) -> None:
+    """Put a task's output in its sentence. A tagger's tags are also entities, if they are written as such."""
+    if kind == "tree":
+        sentence.fields = dict(zip(("head", "relation", "tag", "fine_tag"), zip(*output, strict=True), strict=False))
+        for name in ("tag", "fine_tag"):
+            if set(sentence.fields.get(name, ())) == {BLANK}:
+                del sentence.fields[name]
+        return
+    sentence.fields = {"tag": (tags := as_tags(output, sentence.words))}
+    if kind == "spans" or (all(map(spans.is_tag, kinds := set(tags))) and any(tag[2:] for tag in kinds)):
+        sentence.spans = spans.spans(tags)

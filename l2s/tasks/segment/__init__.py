@@ -1,0 +1,1 @@
+"""The segmenter: sentences and tokens from characters."""
