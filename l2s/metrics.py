@@ -10,7 +10,9 @@ import numpy as np
 
 from l2s.data.pairs import paired, require_items
 from l2s.errors import L2SError
-from l2s.structures.spans import spans
+from l2s.structures import entity_tags
+from l2s.structures.spans import comparable
+from l2s.structures.trees import BLANK
 
 __all__ = ["Tally", "attachment_scores", "span_scores", "tag_scores"]
 
@@ -80,25 +82,37 @@ def tag_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]
     return {"accuracy": tally.overall()["recall"], "labels": tally.by_label()}
 
 
-def span_scores(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> dict[str, Any]:
-    """Precision, recall and F1 over entities, which must match in both their ends and their type."""
-    tally = Tally()
+def span_scores(gold: Sequence[Sequence[str | None]], predicted: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """Precision, recall and F1 over entities, which must match in both their ends and their type.
+
+    A prediction that holds a token whose gold tag is unknown does not count.
+    """
+    tally, tags = Tally(), Counter[Any]()
     for truth, guess in aligned(gold, predicted):
-        tally.add_sets(set(spans(truth)), set(spans(guess)))
+        tally.add_sets(*comparable(truth, guess))
+        tags.update(truth)
+    # A few sentences of bare types may have hardly an O, but then they share types with the predictions.
+    check = entity_tags.fault if tally.predicted.keys().isdisjoint(tally.gold) else entity_tags.form_fault
+    if tally.gold and (found := check(tags)) and found[0] not in entity_tags.UNKNOWN:
+        raise L2SError(f"{found[1]}; mend the gold tags, or use `tag_scores` if they mark no entities")
     return {**tally.overall(), "labels": tally.by_label()}
 
 
 def attachment_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]) -> dict[str, Any]:
     """UAS and LAS over words that each have (head, relation, ...), as Universal Dependencies defines them.
 
-    Punctuation counts, and a relation's subtype, after its colon, does not.
+    Punctuation counts, and a relation's subtype, after its colon, does not. Gold trees with no relations cannot judge
+    predicted ones, and then there is only UAS.
     """
     tally, attached = Tally(), 0
     for trees in aligned(gold, predicted):
         truth, guess = (list(map(_arc, tree)) for tree in trees)
         tally.add_aligned([label for _, label in truth], [label for _, label in guess], map(eq, truth, guess))
         attached += sum(one[0] == other[0] for one, other in zip(truth, guess, strict=True))
-    return {"uas": share(attached, tally.gold.total()), "las": tally.overall()["recall"], "labels": tally.by_label()}
+    scores = {"uas": share(attached, tally.gold.total())}
+    if tally.gold.keys() == {BLANK} != tally.predicted.keys():
+        return scores
+    return {**scores, "las": tally.overall()["recall"], "labels": tally.by_label()}
 
 
 def f_scores(gold: int, predicted: int, right: int) -> dict[str, float]:

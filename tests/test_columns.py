@@ -82,7 +82,9 @@ def test_a_value_cannot_break_the_file(file, values):
         ("a x O\n\n# note\nb x O\nc x", {}, ":5: expected 3 space-separated columns as on line 1, found 2"),
         ("a x O\nb x\nc x y O\n", {}, ":2: expected 3"),
         ("a\tO\n#cut\n", {}, ":2: expected 2 tab"),
-        ("a\tO\n\tO\n", {}, ":2: the word is empty"),
+        ("a O\n b\n", {}, ":2: expected 2 space"),
+        ("a\tO\n##ing\n", {}, ":2: expected 2 tab"),
+        ("a\tO\n<3\n", {}, ":2: expected 2 tab"),
         ("a\nb\n", {}, ":1: column 1 holds the words"),
         ("a O\n", {"word_column": 3}, ":1: there is no column 3"),
     ],
@@ -142,4 +144,4 @@ def test_a_first_token_may_be_spelt_like_a_header(file, rows):
 
 def test_a_first_row_with_empty_cells_takes_the_blame(file):
     with pytest.raises(FormatError, match=":1: column 2 is empty"):
-        tagged(file("<p>\t\n\na\tO\n"))
+        tagged(file("title\t\n\na\tO\n"))

@@ -134,6 +134,7 @@ def test_any_words_survive(words):
         (rows(1, "x"), 2, "ID 'x'"),
         (rows(1, "2.1"), 2, "ID '2.1'"),
         (rows(1, "1.2"), 2, "ID '1.2'"),
+        (rows(1, "2-2", 2), 2, "a range must span two words"),
         (rows("1-2", 1), 1, "ID '1-2'"),
         (rows("1-2", 1, "2-3", 2, 3), 3, "ID '2-3'"),
         (rows(1).replace("word", ""), 1, "FORM is empty"),

@@ -51,7 +51,12 @@ def test_every_scheme_writes_what_seqeval_reads(tags, scheme):
     written = tags_of(spans(tags), len(tags), scheme)
     assert spans(written) == spans(tags)
     if scheme not in ("IOB1", "IOE1"):  # seqeval drops some of their valid entities
-        [found] = strict.Entities([written], getattr(strict, scheme.replace("BIOES", "IOBES"))).entities
+        # It knows the schemes with M, W or a lone B only under other letters.
+        name, letters = {"BIOES": ("IOBES", ""), "BMES": ("IOBES", "MI"), "BMEWO": ("IOBES", "MIWS")}.get(
+            scheme, ("IOB2", "MIEI") if scheme in ("BIEO", "BMEO") else (scheme, "")
+        )
+        written = [tag[0].translate(str.maketrans(letters[::2], letters[1::2])) + tag[1:] for tag in written]
+        [found] = strict.Entities([written], getattr(strict, name)).entities
         assert [(each.start, each.end, each.tag) for each in found] == spans(tags)
 
 

@@ -243,7 +243,7 @@ def test_with_gold_tags_it_needs_them_but_not_the_fine_ones():
 
 @pytest.mark.parametrize(
     "heads, message",
-    [([2, 1, 0], "cycle"), ([2, 3, 1], "cycle"), ([0, 0, 1], "both"), ([0, 4, 1], "4"), ([0, None, 1], "None")],
+    [([2, 1, 0], "cycle"), ([2, 3, 1], "cycle"), ([0, 0, 3], "cycle"), ([0, 4, 1], "4"), ([0, None, 1], "None")],
 )
 def test_a_gold_tree_that_is_none_is_named(heads, message):
     with pytest.raises(l2s.L2SError, match=f"item 1: the gold heads are not a tree: .*{message}"):

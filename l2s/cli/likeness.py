@@ -1,14 +1,14 @@
 """What the values of a column look like."""
 
 import re
+from collections import Counter
 from collections.abc import Set
 from itertools import chain, pairwise
 
-from l2s.structures import spans
+from l2s.structures import entity_tags
 
 _NUMERAL = re.compile(r"\d+([-.:,_/]\d+)*")
 _DIGITS = re.compile(r"\d{1,18}")
-_CHUNKS = {"NP", "NC", "NX", "VP", "VC"}
 _NAMES = {"PER", "ORG", "LOC"}
 
 
@@ -18,14 +18,14 @@ def are_numerals(values: list[str]) -> bool:
 
 def are_words(values: list[str], tags: Set[str]) -> bool:
     """Tags, numbers and placeholders seldom have letters that are not capitals."""
-    lettered = [value for value in values if value not in tags and not spans.is_tag(value) and value != "_"]
+    lettered = [value for value in values if value not in tags and not entity_tags.is_tag(value) and value != "_"]
     return 2 * sum(any(map(str.isalpha, value)) and not value.isupper() for value in lettered) >= len(values)
 
 
 def are_tags(words: list[str], others: list[list[str]]) -> bool:
     """Whether these are entity tags, or a few codes in capitals beside a column of more varied words."""
     kinds = set(words)
-    if are_entities(words):
+    if all(map(entity_tags.is_tag, kinds)):
         return any(word[2:] for word in kinds)
     are_codes = all(word.isascii() and word == word.upper() for word in kinds) and any(
         word[1:].isalpha() for word in kinds
@@ -52,11 +52,11 @@ def count_rows(sentences: list[list[str]]) -> bool:
 
 
 def are_entities(tags: list[str]) -> bool:
-    return all(map(spans.is_tag, set(tags)))
+    return entity_tags.fault(Counter(tags)) is None
 
 
 def _types(tags: list[str]) -> set[str]:
-    return {tag[2:] for tag in set(tags) - {"O"}}
+    return {entity_tags.parts(tag)[1] for tag in set(tags) - {"O", "-"}}
 
 
 def are_alike(values: list[str], tags: list[str], known: Set[str]) -> bool:
@@ -65,14 +65,16 @@ def are_alike(values: list[str], tags: list[str], known: Set[str]) -> bool:
         ours, theirs = _types(tags), _types(values)
         if ours & theirs or not theirs:
             return True
-        return not (ours | theirs) & _CHUNKS and "O" in values and (not ours or ("" in ours) == ("" in theirs))
+        return (
+            not (ours | theirs) & entity_tags.CHUNKS and "O" in values and (not ours or ("" in ours) == ("" in theirs))
+        )
     familiar = {*known, *tags}
     return 2 * sum(value in familiar for value in values) > len(values)
 
 
 def encloses(outer: list[str], inner: list[str]) -> bool:
     """Whether one layer of entities is the same as another, or a sparse layer within it."""
-    covered = [around != "O" for around, tag in zip(outer, inner, strict=True) if tag != "O"]
+    covered = [around != "O" for around, tag in zip(outer, inner, strict=True) if tag not in ("O", "-")]
     if outer == inner or not covered:
         return True
     is_sparse = 2 * len(covered) <= len(outer) - outer.count("O") and 10 * sum(covered) >= 9 * len(covered)

@@ -10,7 +10,7 @@ from l2s.errors import FormatError
 from l2s.formats import columns, headers
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source
-from l2s.structures import spans
+from l2s.structures import entity_tags
 
 INPUT_LINES, LABELLED_LINES = 200, 5000
 
@@ -150,7 +150,9 @@ def _require_no_header(sample: Sample, tags: list[str]) -> None:
         return
     is_name = headers.names_tags(first) and (first.upper() not in ("POS", "NE") or len(rest) > 100)  # or else tags
     is_unlike = first != first.upper() and all(tag == tag.upper() for tag in rest)
-    if is_name or is_unlike or (likeness.are_entities(rest) and not spans.is_tag(first)):
+    if likeness.are_entities(rest):
+        is_unlike = not entity_tags.is_tag(first) and first != "-" and (is_unlike or not likeness.are_entities(tags))
+    if is_name or is_unlike:
         raise sample.error(
             f"the row looks like a header, since {reprlib.repr(first)} is unlike the tags below it; "
             "delete it, or mend its tag"

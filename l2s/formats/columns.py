@@ -1,47 +1,23 @@
 """CoNLL-style column files: one token a line and blank lines between sentences, read and written without loss."""
 
-import re
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
-from typing import NamedTuple
 
 from l2s.errors import FormatError
 from l2s.formats import headers
 from l2s.formats.accents import composed
+from l2s.formats.column_lines import DOCSTART, SPACE, Shape, is_boundary, is_markup, is_token
 from l2s.formats.scanning import first_unfit
 from l2s.formats.streams import Block, StrPath, blocks, display_name, writing
 
-DOCSTART = "-DOCSTART-"
-_SPACE = " \t\v\f"
-_CELL = re.compile(f"[^{_SPACE}]+")
-_BEFORE_DOCSTART = re.compile(f"(?<=\n)(?={DOCSTART})")
+__all__ = ["DOCSTART", "Sentence", "read", "write"]
+
 _FIRST_ROWS = 20  # that show whether the very first is a header
-_METADATA = re.compile(r"# [^\t=]+ = ")
-
-
-class Shape(NamedTuple):
-    """What every row of a file must look like."""
-
-    separator: str
-    width: int
-    line: int  # of the row that set the shape
-    header: str = ""  # the line that names the columns, if there is one
-
-    @classmethod
-    def of(cls, row: str, line: int) -> "Shape":
-        row = row.strip(_SPACE)
-        separator = " " if " " in row and "\t" not in row else "\t"
-        return cls(separator, len(row.split("\t") if separator == "\t" else _CELL.findall(row)), line)
-
-    def split(self, row: str) -> list[str]:
-        if self.separator == " " or self.width == 1:
-            return _CELL.findall(row)
-        return [cell.strip(" ") for cell in row.rstrip(_SPACE).split("\t")]
 
 
 class Sentence:
-    """One sentence. Its words and columns leave out headers, comments and -DOCSTART-; its text keeps them.
+    """One sentence. Its words and columns leave out headers, comments, markup and -DOCSTART-; its text keeps them.
 
     Columns are counted from 1, and None is the last.
     """
@@ -53,13 +29,11 @@ class Sentence:
         self._lines = lines = block.lines
         self._added: list[list[str]] = []  # the columns that were appended
         self._rows: Sequence[int] = range(len(lines))  # which lines are tokens
-        if "#" in block.text or DOCSTART in block.text or (shape.header and shape.header in block.text):
+        if _may_have_other_lines(block.text) or (shape.header and shape.header in block.text):
             self._rows = _token_rows(lines, shape)
             lines = [lines[row] for row in self._rows]
         self._cells = self._split(lines)  # row after row
         self.words: list[str] = self.column(word_column)
-        if not all(self.words):
-            raise FormatError(f"{self.where(self.words.index(''))}: the word is empty; fill in column {word_column}")
 
     @classmethod
     def from_words(cls, words: Sequence[str]) -> "Sentence":
@@ -98,8 +72,9 @@ class Sentence:
         if values and (number or self.width) == self._word_column:
             cure = "use a file with a column of tags" if self.width == 1 else "name theirs with --tag-column"
             raise FormatError(f"{self.where()}: column {self._word_column} holds the words, not tags; {cure}")
-        if not all(values):
-            raise FormatError(f"{self.where(values.index(''))}: the tag is empty; fill in column {number}")
+        if not all(map(str.strip, set(values))):
+            index, column = [*map(str.strip, values)].index(""), number or self.width
+            raise FormatError(f"{self.where(index)}: the tag is empty; fill in column {column}")
         return composed(values)
 
     def append(self, values: Sequence[str]) -> None:
@@ -118,12 +93,12 @@ class Sentence:
             and 0 not in self._rows
             and len(cells := shape.split(lines[0])) == self.width > 1
         ):
-            lines[0] = f"{lines[0].rstrip(_SPACE)}{separator}{cells[-1]}"
+            lines[0] = f"{lines[0].rstrip(SPACE)}{separator}{cells[-1]}"
         if shape.header and len(self._rows) < len(lines):
             for row in [row for row, line in enumerate(self._block.lines) if line == shape.header]:
-                lines[row] = f"{lines[row].rstrip(_SPACE)}{separator}{headers.ADDED}"
+                lines[row] = f"{lines[row].rstrip(SPACE)}{separator}{headers.ADDED}"
         for row, value in added:
-            lines[row] = f"{lines[row].rstrip(_SPACE)}{separator}{value}"
+            lines[row] = f"{lines[row].rstrip(SPACE)}{separator}{value}"
         self._added.append(list(values))
 
     def where(self, word_index: int = 0) -> str:
@@ -146,7 +121,9 @@ class Sentence:
             return cells
         cells = []
         for index, row in enumerate(map(self._shape.split, rows)):
-            if len(row) != width:
+            if len(row) != width and (completed := self._shape.with_blank_word(rows[index], rows)):
+                row = completed
+            elif len(row) != width:
                 if separator == "\t" and len(row) < width <= rows[index].count("\t") + 1:
                     raise FormatError(
                         f"{self.where(index)}: column {len(row) + 1} is empty; fill it in, or delete the row"
@@ -161,11 +138,12 @@ class Sentence:
 
 
 def read(path: StrPath, encoding: str | None = None, word_column: int = 1) -> Iterator[Sentence]:
-    """Stream the sentences of a file. Comments or -DOCSTART- alone are a sentence with no words."""
+    """Stream the sentences of a file. Comments, markup or -DOCSTART- alone are a sentence with no words."""
     source = display_name(path)
-    shape, pieces = _find_shape(chain.from_iterable(map(_by_document, blocks(path, encoding))))
+    shape, pieces = _find_shape(blocks(path, encoding))
     for block in pieces:
-        yield Sentence(block, shape, source, word_column)
+        for piece in _divided(block, shape) if _may_have_other_lines(block.text) else (block,):
+            yield Sentence(piece, shape, source, word_column)
 
 
 def write(path: StrPath, sentences: Iterable[Sentence], encoding: str | None = None) -> None:
@@ -174,13 +152,20 @@ def write(path: StrPath, sentences: Iterable[Sentence], encoding: str | None = N
         stream.writelines(map(str, sentences))
 
 
-def _by_document(block: Block) -> Iterator[Block]:
-    """A -DOCSTART- line ends a sentence even with no blank line before it."""
-    while DOCSTART in block.text and (match := _BEFORE_DOCSTART.search(block.text)):
-        head, rest = block.text[: match.start()], block.text[match.start() :]
-        yield Block(head, block.line, "", block.leading)
-        block = Block(rest, block.line + head.count("\n"), block.separator)
-    yield block
+def _may_have_other_lines(text: str) -> bool:
+    return "#" in text or "<" in text or DOCSTART in text
+
+
+def _divided(block: Block, shape: Shape) -> Iterator[Block]:
+    """Cut before each line that ends a sentence, such as -DOCSTART- or `</s>`."""
+    lines, start, leading = block.lines, 0, block.leading
+    for row in range(1, len(lines)):
+        if lines[row][0] in "#<-" and is_boundary(lines, row, shape):
+            yield Block("\n".join(lines[start:row]) + "\n", block.line + start, "", leading)
+            start, leading = row, ""
+    yield Block(
+        "\n".join(lines[start:]) + "\n" * block.text.endswith("\n"), block.line + start, block.separator, leading
+    )
 
 
 def _find_shape(pieces: Iterator[Block]) -> tuple[Shape, Iterator[Block]]:
@@ -189,9 +174,11 @@ def _find_shape(pieces: Iterator[Block]) -> tuple[Shape, Iterator[Block]]:
     for block in pieces:
         seen.append(block)
         for number, line in enumerate(block.lines, block.line):
+            if is_markup(line):
+                continue
             if not line.startswith(("#", DOCSTART)):
                 rows.append((line, number))
-            elif not line.startswith(("# ", DOCSTART)):
+            elif not line.startswith(("# ", "## ", DOCSTART)):
                 shape = Shape.of(line, number)
         if len(rows) > 1:
             break
@@ -202,33 +189,12 @@ def _shape_of(rows: list[tuple[str, int]]) -> Shape:
     top, first, second = rows[0][0], Shape.of(*rows[0]), Shape.of(*rows[:2][-1])
     if headers.is_header(second.split(top), [second.split(line) for line, _ in rows if line != top]):
         return second._replace(header=top)
-    return second if top.endswith("\t") and first.width < second.width else first
+    return second if (top.endswith("\t") or top[0] == " ") and first.width < second.width else first
 
 
 def _token_rows(lines: list[str], shape: Shape) -> list[int]:
     rows: list[int] = []
     for row, line in enumerate(lines):
-        if line.startswith("#"):
-            # Among tokens, a short row such as `#topic` has been cut; only `# ` opens a comment there.
-            if (not rows or line.startswith("# ")) and _is_comment(line, lines, shape):
-                continue
-        elif line.startswith(DOCSTART) or line == shape.header:
-            continue
-        rows.append(row)
+        if (line[0] not in "#<-" and line != shape.header) or is_token(lines, row, shape, not rows):
+            rows.append(row)
     return rows
-
-
-def _is_comment(line: str, lines: list[str], shape: Shape) -> bool:
-    """Whether a line that begins with `#` is unlike the rows around it."""
-    cells = shape.split(line)
-    if len(cells) != shape.width or _METADATA.match(line):
-        return True
-    if cells[0] != "#" or shape.separator == "\t":
-        return cells[0].startswith("# ")
-    # `# newdoc` and `# O` both have two columns, but only one of them ends as the rows do.
-    ends = [shape.split(other)[-1] for other in lines if not other.startswith("#")]
-    return _is_prose(cells[-1]) and not any(map(_is_prose, ends))
-
-
-def _is_prose(cell: str) -> bool:
-    return cell[0].islower() or cell[0].isdigit()

@@ -13,6 +13,7 @@ COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "de
 _WIDTH = len(COLUMNS)
 _MAY_HAVE_SPACES = ("form", "lemma", "misc")
 _EMPTY_NODE = re.compile(r"\n[0-9]+\.[^\n]*")
+_RANGE = re.compile("([0-9]{1,9})-([0-9]{1,9})")
 _DECLARATION = re.compile(r"^#\s*global\.columns\s*=(.*)", re.MULTILINE)
 
 
@@ -118,6 +119,10 @@ class Sentence:
             problem = (
                 f"expected {_WIDTH} tab-separated columns, found {len(row)}; "
                 f"{cure}, or give --format if this is not CoNLL-U"
+            )
+        elif (ends := _RANGE.fullmatch(row[0])) and int(ends[1]) >= int(ends[2]):
+            problem = (
+                f"ID {row[0]!r} is no range, since a range must span two words or more; mend it, or delete the row"
             )
         elif before and row[0].partition("-")[0] == "1":
             problem = "the IDs start again at 1; put a blank line between sentences"

@@ -6,7 +6,7 @@ A tree with crossing arcs is lifted to one without (pseudo-projective parsing: N
 from collections.abc import Sequence
 from numbers import Integral
 
-__all__ = ["BLANK", "children_of", "descendants", "fault", "is_projective", "lifted"]
+__all__ = ["BLANK", "children_of", "descendants", "fault", "forest_fault", "is_projective", "joined", "lifted"]
 
 BLANK = "_"
 """Stands for a tag that a word lacks."""
@@ -14,6 +14,14 @@ BLANK = "_"
 
 def fault(heads: Sequence[int]) -> tuple[int, str] | None:
     """The index of a word that keeps the heads from being one tree with one root, and what is wrong."""
+    if found := forest_fault(heads):
+        return found
+    roots = [index for index, head in enumerate(heads) if head == 0]
+    return (roots[1], f"words {roots[0] + 1} and {roots[1] + 1} both have the head 0") if roots[1:] else None
+
+
+def forest_fault(heads: Sequence[int]) -> tuple[int, str] | None:
+    """The same where several words may have the head 0."""
     for index, head in enumerate(heads):
         if not (type(head) is int or isinstance(head, Integral)) or not 0 <= head <= len(heads):
             return index, f"word {index + 1} has the head {head!r}, which is no word of the sentence"
@@ -23,8 +31,14 @@ def fault(heads: Sequence[int]) -> tuple[int, str] | None:
         for _ in heads:
             word = heads[word - 1]
         return word - 1, f"word {word} is in a cycle of heads, which never reaches the root"
-    roots = [index for index, head in enumerate(heads) if head == 0]
-    return (roots[1], f"words {roots[0] + 1} and {roots[1] + 1} both have the head 0") if roots[1:] else None
+    return None
+
+
+def joined(heads: Sequence[int]) -> list[int]:
+    """The heads of one tree, in which the root with the most words below it has the other roots as dependents."""
+    children = children_of(heads)
+    main = max(children[0], key=lambda root: len(descendants(children, root)))
+    return [head or (0 if word == main else main) for word, head in enumerate(heads, 1)]
 
 
 def children_of(heads: Sequence[int]) -> list[list[int]]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from l2s.algorithms import CRF, AggreVaTe
@@ -20,7 +20,8 @@ from l2s.learners import Linear
 from l2s.metrics import span_scores
 from l2s.model import Model
 from l2s.search import Search
-from l2s.structures.spans import SCHEMES, elected, is_tag, respelled, spans, tags_of, votes_for_schemes
+from l2s.structures.entity_tags import NOTATIONS, UNKNOWN, USUAL, fault, is_tag, notation_of
+from l2s.structures.spans import SCHEMES, elected, reach, respelled, spans, tags_of, votes_for_schemes
 from l2s.task import Description, Spelling, task
 from l2s.tasks.extra_columns import WithColumns, count_columns, is_count, keep_columns
 from l2s.tasks.sequence import sequence
@@ -44,21 +45,31 @@ def learn_scheme(X: Sequence[Any], y: Sequence[Any] | None) -> dict[str, Any]:
     for item, tags in enumerate(y):
         with located(f"item {item}"):
             setup = with_tags(setup, tags)
+    if found := fault(Counter(chain.from_iterable(y))):
+        item = next(item for item, tags in enumerate(y) if found[0] in list(tags))
+        raise L2SError(f"item {item}: {found[1]}; mend the tags, or use the task `pos` if they mark no entities")
     setup["columns"] = count_columns(X)
     return setup | {"false_alarm": price(held_out_f1(setup, X, y))}
 
 
 def update_scheme(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> dict[str, Any]:
     keep_columns(setup.get("columns"), X)
-    return with_tags(setup, *y)
+    [tags] = y
+    setup = with_tags(setup, tags)
+    notation = setup.get("notation", USUAL)
+    if odd := [tag for tag in tags if notation_of([tag]) not in (notation, None)]:
+        raise L2SError(f"{odd[0]!r:.60} is not an entity tag like the model's; write it as {notation} is written")
+    return setup
 
 
-def with_tags(setup: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:
-    """The setup, with one more sentence's types and its say in the scheme."""
+def with_tags(setup: dict[str, Any], tags: Sequence[str | None]) -> dict[str, Any]:
+    """The setup, with one more sentence's types and its say in the scheme. The first entity sets the notation."""
     if not (suffixes := {f"-{kind}" if kind else "" for _, _, kind in spans(tags)}):
         return setup
     follows, votes = setup["follows"], Counter(setup.get("votes", {setup["scheme"]: 10**9}))
-    votes.update(votes_for_schemes(tags))
+    votes.update(votes_for_schemes(list(tags)))
+    if len(follows) == 1 and (notation := notation_of(tags)) != USUAL:
+        setup = setup | {"notation": notation}
     if any("B" + suffix not in follows for suffix in suffixes):
         ordered = sorted(suffixes | {tag[1:] for tag in follows["O"][1:]})
         opening = ("O", *["B" + suffix for suffix in ordered])
@@ -82,13 +93,25 @@ def held_out_f1(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> fl
     return (f1 * count + PRIOR_F1 * PRIOR_ENTITIES) / (count + PRIOR_ENTITIES)
 
 
+def in_iob2(tags: list[Any]) -> list[Any]:
+    """With None for an unknown tag, and the prefix ? for one after it that may either open an entity or continue it."""
+    entities = spans(tags)
+    gold = tags_of(entities, len(tags), "IOB2")
+    if None not in tags and "-" not in tags:
+        return gold
+    for entity in entities:
+        if reach(tags, entity)[0]:
+            gold[entity[0]] = "?" + gold[entity[0]][1:]
+    return [None if tag in UNKNOWN else known for tag, known in zip(tags, gold, strict=True)]
+
+
 class Advised(WithColumns):
     """Each token's features, labelled with the reference's advice."""
 
     def __call__(self, tokens: Any, tags: Any = None, setup: Any = None) -> list[Example]:
         if tags is not None:
-            gold, opening, cost = tags_of(spans(tags), len(tags), "IOB2"), setup["follows"]["O"], setup["false_alarm"]
-            tags = [advice(before, tag, opening, cost) for before, tag in pairwise(["O", *gold])]
+            gold, opening, cost = in_iob2(list(tags)), setup["follows"]["O"], setup["false_alarm"]
+            tags = [tag and advice(before, tag, opening, cost) for before, tag in pairwise(["O", *gold])]
         return WithColumns.__call__(self, tokens, tags, setup)
 
     def columns(self, setup: Any) -> int | None:
@@ -99,14 +122,17 @@ prepare = Advised(TEMPLATES)
 
 
 def spelling(setup: dict[str, Any]) -> Spelling | None:
-    scheme = setup["scheme"]
-    return None if scheme == "IOB2" else Spelling(partial(respelled, scheme), "before" if scheme == "IOB1" else "after")
+    scheme, notation = setup["scheme"], setup.get("notation", USUAL)
+    if (scheme, notation) == ("IOB2", USUAL):
+        return None
+    return Spelling(partial(respelled, scheme, notation=notation), "before" if scheme == "IOB1" else "after")
 
 
 def is_sound(setup: Any) -> bool:
     follows = setup["follows"]
     return (
         setup["scheme"] in SCHEMES
+        and setup.get("notation", USUAL) in NOTATIONS
         and type(setup["false_alarm"]) is float
         and is_count(setup.get("columns"))
         and type(follows) is dict
@@ -133,7 +159,8 @@ def is_sound(setup: Any) -> bool:
 @Description("spans", is_sound=is_sound, for_features=sequence)
 def ner(search: Search, examples: list[Example]) -> list[str]:
     """Tag each word from left to right, with only the tags that may follow the last."""
-    follows, scheme, predict = search.setup["follows"], search.setup["scheme"], search.predict
+    setup, predict = search.setup, search.predict
+    follows, scheme, notation = setup["follows"], setup["scheme"], setup.get("notation", USUAL)
     tags, tag = [], "O"
     for example in examples:
         if example.label is None:
@@ -143,7 +170,7 @@ def ner(search: Search, examples: list[Example]) -> list[str]:
             tag = predict(example, oracle, follows[tag], costs=costs)
             search.loss(costs[tag])
         tags.append(tag)
-    return tags if scheme == "IOB2" else tags_of(spans(tags), len(tags), scheme)
+    return tags if scheme == "IOB2" and notation == USUAL else tags_of(spans(tags), len(tags), scheme, notation)
 
 
 class Advice(dict[str, tuple[str, dict[str, float]]]):
@@ -153,14 +180,19 @@ class Advice(dict[str, tuple[str, dict[str, float]]]):
     certain, so from any state the best tags lose nothing more.
     """
 
-    def __init__(self, before: str, gold: str, opening: tuple[str, ...], false_alarm: float) -> None:
+    def __init__(self, before: str | None, gold: str, opening: tuple[str, ...], false_alarm: float) -> None:
         self.before, self.gold, self.opening, self.false_alarm = before, gold, opening, false_alarm
 
     def __missing__(self, last: str) -> tuple[str, dict[str, float]]:
-        gold, costs = self.gold, {}
+        before, gold, costs = self.before, self.gold, {}
         allowed = self.opening if last == "O" else (*self.opening, "I" + last[1:])
+        if before is None:  # so the tag is judged on its own
+            good = [tag for tag in allowed if tag == gold or (gold[0] == "?" and tag != "O" and tag[1:] == gold[1:])]
+            costs = {tag: (tag not in good) * ((gold != "O") + self.false_alarm * (tag != "O")) for tag in allowed}
+            return self.setdefault(last, (good[-1] if good else "O", costs))
+        is_right = last != "O" and (last == before or (before[0] == "?" and last[1:] == before[1:]))
         for tag in allowed:
-            spoils = last == self.before != "O" and (tag[0] == "I") != (gold[0] == "I")  # it ends too early or late
+            spoils = is_right and (tag[0] == "I") != (gold[0] == "I")  # it ends too early or late
             misses, invents = tag != gold and gold[0] == "B", tag != gold and tag[0] == "B"
             costs[tag] = spoils + misses + self.false_alarm * (spoils + invents)
         # An entity of the wrong type costs the same wherever it ends: let it end with the gold one.

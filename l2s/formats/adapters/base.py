@@ -5,7 +5,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any, ClassVar
 
@@ -14,7 +14,7 @@ from l2s.formats.accents import composed
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.scanning import first_unfit
 from l2s.formats.streams import StrPath
-from l2s.structures import spans
+from l2s.structures import entity_tags
 
 _SAMPLE = 1000  # sentences that show which kind of tags a column has
 
@@ -25,6 +25,9 @@ class Adapter(ABC):
 
     layout: Layout
     known: frozenset[str] = frozenset()  # the tags of the model, if there is one yet
+    shown: dict[str, Any] = field(
+        default_factory=dict, init=False, repr=False
+    )  # the layout's fields that a file settled
     options: ClassVar[tuple[str, ...]] = ()  # the fields of the layout that it obeys
     ready_made: ClassVar[bool] = False  # its items are examples that carry their labels, and not words
 
@@ -84,7 +87,7 @@ class Adapter(ABC):
 
     def found(self) -> Layout:
         """The layout, with what the labels so far have shown of it."""
-        return self.layout
+        return replace(self.layout, **self.shown)
 
     def algorithm(self) -> str | None:
         """An algorithm that suits the labels so far better than the task's default."""
@@ -102,17 +105,27 @@ def as_tags(output: Any, words: Sequence[str]) -> Sequence[str]:
     )
 
 
-def entity_tags(sentence: Any, tags: list[str], cure: str) -> list[str]:
-    if not all(map(spans.is_tag, set(tags))):
-        bad = next(i for i, tag in enumerate(tags) if not spans.is_tag(tag))
-        raise FormatError(
-            f"{sentence.where(bad)}: {reprlib.repr(tags[bad])} is not an entity tag such as O, B-PER or I-PER; {cure}"
-        )
-    return tags
+class EntityTags:
+    """Checks the entity tags of one file, and remembers where each first stood, so that a message can name a line."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, str] = {}
+
+    def checked(self, sentence: Any, tags: list[str], cure: str) -> list[str]:
+        if not self._places.keys() >= set(tags):
+            for tag in dict.fromkeys(tags):
+                self._places.setdefault(tag, sentence.where(tags.index(tag)))
+                if found := entity_tags.form_fault(Counter([tag])):
+                    raise FormatError(f"{self._places[tag]}: {found[1]}; {cure}")
+        return tags
+
+    def review(self, y: Iterable[list[str]], cure: str) -> None:
+        if found := entity_tags.fault(Counter(chain.from_iterable(y))):
+            raise FormatError(f"{self._places[found[0]]}: {found[1]}; {cure}")
 
 
 def entity_types(tags: Iterable[str]) -> Iterable[str]:
-    return (tag[2:] for tag in tags if tag != "O")
+    return (entity_tags.parts(tag)[1] for tag in tags if tag not in ("O", "-"))
 
 
 def require_few(first: Any, y: Iterable[Iterable[str]], column: str, likeness: str, cure: str) -> None:
@@ -130,11 +143,11 @@ def are_many(counts: Counter[str]) -> bool:
 
 
 def with_words(sentences: Iterator[Any], problem: str) -> Iterator[Any]:
-    """The sentences, unless `_` stands for every word of them, as in a corpus whose text is licensed apart."""
+    """The sentences, unless every word of them is blank or `_`, as in a corpus whose text is licensed apart."""
     first, blanks = None, 0
     for sentence in sentences:
         yield sentence
-        if sentence.words.count("_") < len(sentence.words):
+        if not {"_", "", " "}.issuperset(sentence.words):
             yield from sentences
             return
         first, blanks = first if blanks else sentence, blanks + len(sentence.words)

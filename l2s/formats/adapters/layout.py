@@ -10,11 +10,13 @@ class Layout:
     """What a model remembers of the files that it was trained on."""
 
     format: str | None = None
-    column: str = "upos"
+    column: str | None = None  # None is UPOS, or for training on a file that has none, XPOS
     word_column: int = 1
     tag_column: int | None = None  # None is the last
     odd_words: bool = False  # the user named a column whose values do not look like words
     gold_tags: bool = False
+    misc_key: str | None = None  # under which CoNLL-U had entity tags; None is NER
+    writes_outside: bool = False  # it had that key with the value O too
     labels: tuple[str, ...] = ()  # the names of tags that a file gives as numbers
     costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 

@@ -1,11 +1,12 @@
 """Tags and entities in column files."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from l2s.errors import FormatError
 from l2s.formats import columns, text
-from l2s.formats.adapters.base import Adapter, as_tags, entity_tags, entity_types, require_few, with_words
+from l2s.formats.adapters.base import Adapter, EntityTags, as_tags, entity_types, require_few, with_words
 from l2s.formats.streams import StrPath
 
 _CURE = "name the tags' column with --tag-column"
@@ -16,7 +17,9 @@ class ColumnTags(Adapter):
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[columns.Sentence]:
         column = self.layout.word_column
-        problem = f"every word in column {column} is _; restore the words, or name their column with --word-column"
+        problem = (
+            f"every word in column {column} is _ or blank; restore the words, or name their column with --word-column"
+        )
         return with_words(columns.read(path, encoding, column), problem)
 
     def labels(self, sentence: columns.Sentence) -> list[str]:
@@ -41,9 +44,24 @@ class ColumnTags(Adapter):
             )
 
 
+@dataclass(frozen=True)
 class ColumnEntities(ColumnTags):
+    _tags: EntityTags = field(default_factory=EntityTags, init=False)
+
     def labels(self, sentence: columns.Sentence) -> list[str]:
-        return entity_tags(sentence, super().labels(sentence), f"mend it, or {_CURE}")
+        return self._tags.checked(sentence, super().labels(sentence), f"mend it, or {_CURE}")
+
+    def review(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
+        self._tags.review(y, f"mend the tags, or {_CURE}")
+        super().review(first, y)
+
+    def review_training(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
+        super().review_training(first, y)
+        if all(tag in ("O", "-") for tags in y for tag in tags):
+            raise FormatError(
+                f"{first.where()}: every tag in {self.place(first)[0]} is O or unknown, so there is nothing to learn; "
+                f"use a file that is annotated, or {_CURE}"
+            )
 
     def tags(self, labels: list[str]) -> Iterable[str]:
         return entity_types(labels)

@@ -129,7 +129,7 @@ class Batch:
     def _require_trees(self, heads: list[Any]) -> None:
         """spaCy would take a cycle, and then never finish a walk to the root."""
         for start, end in pairwise(self.bounds):
-            if fault := trees.fault(heads[start:end]):
+            if fault := trees.forest_fault(heads[start:end]):
                 raise L2SError(f"the task's heads are not a tree: {fault[1]}; count words from 1, with 0 for the root")
 
     def _set_tree(self, heads: list[int], labels: list[Any]) -> None:

@@ -51,7 +51,9 @@ def set_by(model: Model) -> Fields:
 def read_by(model: Model) -> Fields:
     """The tags that follow the word in each token of a model's input."""
     reads_tags = model.task.description.reads_tags
-    return ["pos", "tag"] if reads_tags and reads_tags(model.setup) else []
+    if not (reads_tags and reads_tags(model.setup)):
+        return []
+    return ["tag" if model.notes.get("column") == "xpos" else "pos", "tag"]
 
 
 def is_blank(tag: Any) -> bool:

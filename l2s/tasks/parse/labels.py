@@ -8,6 +8,7 @@ from typing import Any
 from l2s.tasks.parse.transitions import Gold
 
 WORTH_LOWERING = 0.003  # the share of a label's arcs that must be lifted from one kind of head for the parser to ask
+EXTRA_ROOT = " (a root)"  # ends the label of a word with the head 0 that the parser attaches to the main root
 
 
 def with_trees(setup: dict[str, Any], trees: Iterable[Gold]) -> dict[str, Any]:
@@ -35,6 +36,8 @@ def with_trees(setup: dict[str, Any], trees: Iterable[Gold]) -> dict[str, Any]:
     new = [label for label in [*at_root, *others] if label not in setup["numbers"]]
     numbers = {label: number for number, label in enumerate(new, 1 + max(setup["numbers"].values(), default=0))}
     labels = {"root": tuple(at_root), "other": others, "hosts": hosts, "numbers": setup["numbers"] | numbers}
+    if roots := {label: label.removesuffix(EXTRA_ROOT) for label in others if label.endswith(EXTRA_ROOT)}:
+        labels["extra roots"] = roots
     return setup | labels | {"counts": dict(elsewhere), "lifts": dict(lifts)}
 
 
@@ -44,6 +47,7 @@ def has_sound_labels(setup: Any) -> bool:
         all(_are_strings(labels) and set(labels) <= numbers.keys() for labels in (setup["root"], setup["other"]))
         and all(type(number) is int and 0 <= number < 2**31 for number in numbers.values())
         and all(map(_are_strings, setup["hosts"].values()))
+        and _are_strings(list(setup.get("extra roots", {}).values()))
     )
 
 

@@ -42,7 +42,10 @@ def learn_tags(X: Sequence[Any], y: Sequence[Any]) -> tuple[dict[str, Any], Data
         guessed = map(tags.__getitem__, guesses)
         return ((Guessed(words, list(islice(guessed, len(words)))), arcs) for words, arcs in paired(X, y))
 
-    return {"tagger": Model(pos, progress=False).fit(*data), "reads_tags": False}, derived(X, training)
+    setup = {"tagger": Model(pos, progress=False).fit(*data), "reads_tags": False}
+    if all(pair[0] == BLANK and pair[1:] for pair in tags):
+        setup["fine tags only"] = True
+    return setup, derived(X, training)
 
 
 def update_tags(setup: dict[str, Any], tokens: Any, arcs: Sequence[Any]) -> Any:
@@ -127,4 +130,6 @@ def tagged(tokens: Any, setup: dict[str, Any]) -> tuple[list[tuple[str, ...]], l
         tags = tokens.tags
     else:
         tags = setup["tagger"].predict([tokens])[0] if setup["tagger"] else [()] * len(tokens)
+    if setup.get("fine tags only"):  # most features read the coarse tag
+        return [(word, pair[1], pair[1]) for word, pair in zip(tokens, tags, strict=True)], tags
     return [(word, *pair, BLANK, BLANK)[:3] for word, pair in zip(tokens, tags, strict=True)], tags

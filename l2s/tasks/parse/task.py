@@ -12,10 +12,10 @@ from l2s.features import Tokens, like
 from l2s.learners import Linear
 from l2s.metrics import attachment_scores
 from l2s.search import Search
-from l2s.structures.trees import fault
+from l2s.structures.trees import forest_fault, joined
 from l2s.task import Description, Setup, task
 from l2s.tasks.parse.features import LABELS, MOVES, host_features, label_features, move_features
-from l2s.tasks.parse.labels import has_sound_labels, with_trees
+from l2s.tasks.parse.labels import EXTRA_ROOT, has_sound_labels, with_trees
 from l2s.tasks.parse.tags import has_sound_tags, learn_tags, reads_tags, submodels, tagged, update_tags
 from l2s.tasks.parse.transitions import SHIFT, Gold, State, Tree
 
@@ -39,6 +39,8 @@ def learn_labels(X: Sequence[Any], y: Sequence[Any] | None) -> Setup:
             yield gold
 
     labels = with_trees({"root": (), "other": (), "hosts": {}, "numbers": {}}, gold_trees())
+    if labels.get("extra roots") and len(labels["extra roots"]) == len(labels["other"]):
+        raise L2SError("every word has the head 0, so there are no trees to learn; give each word's head, from 1")
     tags, data = learn_tags(X, y)
     return Setup(labels | tags | {"greedy labels": True}, *data)
 
@@ -54,9 +56,12 @@ def gold_tree(words: Any, arcs: Any) -> Gold:
     if not all(isinstance(arc, tuple | list) and len(arc) > 1 and isinstance(arc[1], str) for arc in arcs):
         raise L2SError("a tree must give (head, relation) for each word, with any tags after those")
     heads = [arc[0] for arc in arcs]
-    if found := fault(heads):
+    if found := forest_fault(heads):
         raise L2SError(f"the gold heads are not a tree: {found[1]}")
-    return Gold(heads, [arc[1] for arc in arcs])
+    if heads.count(0) < 2:
+        return Gold(heads, [arc[1] for arc in arcs])
+    tree = joined(heads)
+    return Gold(tree, [arc[1] + EXTRA_ROOT * int(arc[0] != head) for arc, head in zip(arcs, tree, strict=True)])
 
 
 def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
@@ -92,7 +97,10 @@ def is_sound(setup: Any) -> bool:
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""
     for_moves, for_labels, tags, gold = sentence
-    return build_tree(search, for_moves, for_labels, tags, gold)
+    tree = build_tree(search, for_moves, for_labels, tags, gold)
+    if roots := search.setup.get("extra roots"):
+        return [(0, roots[word[1]], *word[2:]) if word[1] in roots else word for word in tree]
+    return tree
 
 
 def build_tree(search: Search, for_moves: Tokens, for_labels: Tokens, tags: list[Any], gold: Gold | None) -> list[Any]:
