@@ -54,6 +54,6 @@ def words_of(form: str, rules: dict[str, Any]) -> Words:
 def are_sound(rules: Any) -> bool:
     affixes = [*rules["endings"].values(), *rules["beginnings"].values()]
     lists = [words for _, words in affixes] + list(rules["exceptions"].values())
-    return all([type(count) is int for count, _ in affixes]) and all(
-        [type(words) is tuple and words and all([type(word) is str and word for word in words]) for words in lists]
+    return all(type(count) is int for count, _ in affixes) and all(
+        type(words) is tuple and words and all(type(word) is str and word for word in words) for words in lists
     )

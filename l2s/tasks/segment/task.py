@@ -80,7 +80,7 @@ def by_script(characters: Counter[str]) -> Counter[str]:
 def checked(text: Any, sentences: Any) -> list[tuple[Any, ...]]:
     """The gold tokens of all sentences."""
     require_text(text)
-    if not all([isinstance(sentence, list | tuple) for sentence in sentences]):
+    if not all(isinstance(sentence, list | tuple) for sentence in sentences):
         raise L2SError(f"the labels are {sentences!r:.60}; give a list of sentences, each a list of (start, end)")
     tokens, end = list(chain.from_iterable(sentences)), 0
     for token in tokens:
@@ -127,7 +127,7 @@ def units(sentences: Sentences) -> set[tuple[Any, ...]]:
 
 def is_sound(setup: Any) -> bool:
     scripts, rules = setup["scripts"], setup["multiword"]
-    are_names = type(scripts) is tuple and all([type(name) is str for name in scripts])
+    are_names = type(scripts) is tuple and all(type(name) is str for name in scripts)
     return are_names and type(setup["spaced"]) is bool and (rules is None or are_sound(rules))
 
 
