@@ -152,3 +152,20 @@ def test_odd_rows_train_and_are_written_back(run, text, words, separator):
 def test_in_one_column_a_bare_name_in_brackets_is_a_word(run):
     found = run("predict names in --format columns", "<doc id=1>\n<s>\nIda\n<unk>\n</s>\n")
     assert [line.count("\t") for line in found.splitlines()] == [0, 0, 1, 1, 0]
+
+
+def test_spaces_after_misc_are_no_part_of_a_tag(run):
+    text = noted("name=B-PER", "_", "name=B-LOC")
+    run("train ner in --format conllu -o m", text.replace("\n", " \n") * 5)
+    assert run("predict m in", noted(*"___").replace("\n", " \n")) == text
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("Ida\tN\n" + "\tV\n" * 4, "column 1 is mostly empty"),
+        (beside("Wort a b", "Art X Y", "Remarks ok ok"), "in:1: the row looks like a header"),
+    ],
+)
+def test_a_table_that_lost_its_words_or_gained_remarks_is_refused(run, text, message):
+    assert message in run("train pos in --format columns -o m", text)

@@ -128,6 +128,8 @@ class Survey:
             problem = (
                 f"column {number} holds tags, and not words; name both columns, with --word-column and --tag-column"
             )
+        elif len(words) > 3 and 2 * words.count("") > len(words):
+            problem = f"column {number} is mostly empty; fill in the words, or {cure}"
         elif len(words) > 1 and all(len(word) > 2 and word[0] == word[-1] == '"' for word in words):
             problem = "every word is in quotation marks; export the file without them"
         elif 2 * sum(word.count(" ") > 1 for word in words) > len(words):
@@ -149,6 +151,7 @@ def _require_no_header(sample: Sample, tags: list[str]) -> None:
     if sample.header or len(rest) < 2 or first in rest:
         return
     is_name = headers.names_tags(first) and (first.upper() not in ("POS", "NE") or len(rest) > 100)  # or else tags
+    is_name |= headers.names_other(first) and first.istitle()
     is_unlike = first != first.upper() and all(tag == tag.upper() for tag in rest)
     if likeness.are_entities(rest):
         is_unlike = not entity_tags.is_tag(first) and first != "-" and (is_unlike or not likeness.are_entities(tags))

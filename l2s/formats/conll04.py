@@ -74,7 +74,7 @@ class _CorpSentence(Sentence):
             if len(row) != _WIDTH:
                 raise FormatError(
                     f"{source}:{line}: expected {_WIDTH} tab-separated columns, found {len(row)}; "
-                    "mend the row, or check that this is a conll04 file"
+                    "mend the row or, if the file is JSON, delete what stands before its first bracket"
                 )
             words = [row[_WORD]]
             if row[_TYPE] != "O":

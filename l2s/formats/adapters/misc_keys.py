@@ -23,7 +23,7 @@ def entity_key(sentences: Sequence[conllu.Sentence], remembered: str | None) -> 
     values = defaultdict[str, Counter[str]](Counter)
     for misc, count in Counter(misc for each in sentences for misc in each.column("misc")).items():
         for key, _, value in (note.partition("=") for note in misc.split("|") if "=" in note):
-            values[key][value] += count
+            values[key][value.strip(" ")] += count
     keys = [key for key, counts in values.items() if _has_entities(key.lower(), counts)]
     keys = [key for key in keys if key == remembered] or [key for key in keys if not _has_chunks(values[key])] or keys
     if len(keys) > 1:

@@ -98,7 +98,9 @@ class ConlluEntities(Conllu):
     def labels(self, sentence: conllu.Sentence) -> list[str]:
         self._find_key([sentence])  # the first entity may come late
         key, notes = self._key, (misc.split("|") for misc in composed(sentence.column("misc")))
-        tags = [next((note.removeprefix(key) for note in each if note.startswith(key)), "O") for each in notes]
+        tags = [
+            next((note.removeprefix(key).strip(" ") for note in each if note.startswith(key)), "O") for each in notes
+        ]
         return self._tags.checked(sentence, tags, f"mend its {key} value")
 
     def fill(self, sentence: conllu.Sentence, output: list[str]) -> None:
@@ -110,7 +112,9 @@ class ConlluEntities(Conllu):
             )
         values, key, unwritten = [], self._key, None if self.layout.writes_outside else "O"
         for misc, tag in zip(sentence.column("misc"), output, strict=True):
-            others = [note for note in misc.split("|") if note != "_" and not note.startswith(key)]
+            others = [
+                note for note in misc.rstrip(" ").split("|") if note not in ("_", "") and not note.startswith(key)
+            ]
             values.append("|".join(others if tag == unwritten else [*others, key + tag]) or "_")
         sentence.fill("misc", values)
 
