@@ -17,7 +17,7 @@ def exercise(outputs: dict[type[adapters.Adapter], Any], path: Path, data: bytes
     """Use the file through each adapter, which gets its output for every word, or else the sentence's own labels."""
     path.write_bytes(data)
     router = Router(tasks.ner, Layout(), {}, ["O", "B-PER"])
-    for choose in (router.for_input, router.for_training, router.for_scoring):
+    for choose in (lambda s: router.for_input(s, router.input_format(s)), router.for_training, router.for_scoring):
         with suppress(L2SError):
             choose(Source(path))
     for kind, output in outputs.items():

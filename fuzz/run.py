@@ -8,6 +8,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["l2s"]):
+    import commands
     import models
     import readers
 
@@ -16,7 +17,7 @@ with atheris.instrument_imports(include=["l2s"]):
 
 def main() -> None:
     name, place = sys.argv[1], Path(sys.argv[2])
-    target, seeds = (models.load_and_predict, models.SEEDS) if name == "model" else readers.TARGETS[name]
+    target, seeds = {"model": (models.load_and_predict, models.SEEDS), **readers.TARGETS, **commands.TARGETS}[name]
     if place.is_dir():
         for number, seed in enumerate(seeds):
             (place / f"seed-{number}").write_bytes(seed)

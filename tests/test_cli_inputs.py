@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -42,9 +43,12 @@ def beside(*columns):
     "text, expected",
     [
         ("Ida saw New Delhi\n", NAMES),
-        ("Ida saw New Delhi\nIda saw\n", NAMES + "Ida\tB-PER\nsaw\tO\n\n"),
+        ("Ida saw New Delhi\n\nIda saw\n", NAMES + "Ida\tB-PER\nsaw\tO\n\n"),
         ("Ida\nsaw\nNew\nDelhi\n\n", NAMES),
         ("Ida O\n", "Ida O B-PER\n"),
+        ("Ida/NNP saw/VBD\n", "Ida/B-PER saw/O\n"),
+        ("word,pos\nIda,NNP\n", "word,pos,prediction\nIda,NNP,B-PER\n"),
+        ('[\n {\n  "text": "saw"\n }\n]\n', '[\n{"text": "saw", "spans": []}\n]\n'),
         ("Ida NNP\nsaw VBD\n", "Ida NNP B-PER\nsaw VBD O\n"),
         ("id\ttoken\n1\tIda\n2\tsaw\n", "id\ttoken\tprediction\n1\tIda\tB-PER\n2\tsaw\tO\n"),
     ],
@@ -55,18 +59,15 @@ def test_a_pipe_may_hold_text_or_columns(run, text, expected):
 
 @pytest.mark.parametrize("line", ["Yes, Ida saw it", "1,000 saw Ida .", "[ Ida ] saw", "#Ida saw it", "and/or he/she"])
 def test_prose_is_no_other_format(run, line):
-    assert run("predict names -", line).split()[::2] == line.split()
+    assert run("predict names -", line).split()[::2] == re.findall(r"\d,\d+|\w+|\S", line)
 
 
 @pytest.mark.parametrize(
     "text, message",
     [
-        ("Ida saw Delhi\nDelhi saw Ida\n", "give --format text or --format columns"),
+        ("Ida saw Delhi\nDelhi saw Ida\n", "give --format prose, text or columns"),
         ("Ida,B-PER\nsaw,O\n", "seems to be CSV"),
-        ('text;label\n"Ida saw it; so";1\nNew Delhi;0\n', "seems to be CSV"),
-        ('{"text": "Ida saw New Delhi"}\n', "seems to be JSON Lines"),
-        ('[\n {\n  "text": "Ida"\n }\n]\n', "seems to be JSON,"),
-        ("Ida/NNP saw/VBD\n", "word/TAG"),
+        ('text;label\n"Ida saw it; so";1\nNew Delhi;0\n', "the column 'text' holds sentences"),
         ("Ida saw New Delhi\t1\n", "holds sentences"),
         ("5\tIda\n", "numbers the words; name their own column with --word-column 2"),
         ("1\tIDA\n2\tSAW\n", "numbers the words"),

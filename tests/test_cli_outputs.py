@@ -88,7 +88,7 @@ def test_a_closed_pipe_has_the_usual_status():
 
 
 def test_a_fifo_is_read_once():
-    Path("lines").write_text("a b\nb a b\n" * 10_000)
+    Path("lines").write_text("a b\n\nb a b\n\n" * 10_000)
     done = shell("mkfifo in.txt; cat lines > in.txt & l2s predict m in.txt")
     assert done.stdout.count("\n\n") == 20_000
 

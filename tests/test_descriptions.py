@@ -86,7 +86,7 @@ def test_no_other_code_names_a_bundled_task():
                 is_named = is_named and ast.unparse(node.value).endswith("tasks")
             if is_named:
                 naming.add(path.relative_to(PACKAGE).as_posix())
-    assert naming == {"cli/demo.py", "integrations/sklearn/tagger.py"}
+    assert naming == {"cli/demo.py", "cli/segmenters.py", "integrations/sklearn/tagger.py"}
 
 
 def test_bundled_tasks_import_only_what_is_public_and_documented():

@@ -167,3 +167,10 @@ def test_the_taggers_templates_can_be_extended():
     task = replace(l2s.tasks.pos, prepare=l2s.tasks.pos.prepare.extend("lower[-4]"))
     X, y = [["a", *"----"], ["b", *"----"]] * 20, [[*"OOOOA"], [*"OOOOB"]] * 20
     assert l2s.Model(task).fit(X, y).predict(X) == y
+
+
+def test_a_narrow_beam_does_no_worse_than_greedy_search(data):
+    train, dev = (list(columns.read(data / f"conll2002-es/{split}.conll.gz", "latin-1")) for split in ("train", "dev"))
+    (X, y), dev = (([each.words for each in part], [each.labels() for each in part]) for part in (train[:3000], dev))
+    greedy, beam = (l2s.Model(l2s.tasks.ner, beam=width).fit(X, y).evaluate(*dev)["f1"] for width in (None, 4))
+    assert beam > greedy - 0.005

@@ -28,13 +28,13 @@ def scores(model, X):
     return [node.scores() for x in X for node in model.graph(x).run(l2s.graph.learned).nodes]
 
 
-def from_rows(model, example):
-    """An example's scores with no history, summed in numpy from the model's stored rows."""
+def from_rows(model, examples):
+    """Some examples' scores with no history, summed in numpy from the model's stored rows."""
     [state] = [each for each in _dicts(model.state(resumable=False)) if "keys" in each]
     dense = np.zeros((len(state["keys"]), len(model.actions())))
     dense[np.repeat(np.arange(len(dense)), state["counts"]), state["actions"]] = state["entries"][0]
     rows = dict(zip(state["keys"].tolist(), dense, strict=True))
-    return sum(rows.get(key, 0) * value for key, value in example.hashed())
+    return np.array([sum(rows.get(key, 0) * value for key, value in each.hashed()) for each in examples])
 
 
 def _dicts(value):
@@ -69,7 +69,7 @@ def test_a_frozen_table_scores_as_its_rows_do_and_thaws_whole(n_tags, variant, t
     model.save(first := tmp_path / "first")
     loaded = l2s.load(first, task)
     found = np.array([list(each.values()) for each in scores(loaded, X_new)])
-    expected = np.array([from_rows(loaded, each) for x in X_new for each in l2s.features.words(x)])
+    expected = from_rows(loaded, [each for x in X_new for each in l2s.features.words(x)])
     assert np.ptp(found - expected, axis=0) == pytest.approx(0, abs=1e-4)  # they differ by the bias
     assert loaded.predict(X_new) == model.predict(X_new) == pickle.loads(pickle.dumps(loaded)).predict(X_new)
 

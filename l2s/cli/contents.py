@@ -9,7 +9,7 @@ from typing import Literal
 from unicodedata import category
 
 from l2s.formats import spreadsheets
-from l2s.formats.columns import DOCSTART
+from l2s.formats.column_lines import DOCSTART, is_markup
 from l2s.formats.streams import Source
 
 LINES = 500
@@ -19,25 +19,26 @@ _CONLLU = re.compile(r"[0-9][0-9.-]*(\t[^\t]*){5}\t([0-9]+|_)(\t[^\t]*){3}$")  #
 _VW = re.compile(r"(-?[0-9][0-9.:eE -]* )?\|\S* \S[^|]*(\|\S* \S[^|]*)*$")
 _ENDING = re.compile(r"[^\W\d_]{2}[.,;:!?…]+[\"'”’»)]*$")
 _XML = re.compile(r"<\?xml |<!doctype ", re.IGNORECASE)
-_SLASHED = re.compile(r".+/([^a-z0-9/][^a-z/]{0,19}|[BIESLU]-\w+|[a-z][a-z$*+-]{0,11})")
+_SLASHED = re.compile(r".+/([^a-z0-9/][^a-z/]{0,19}|[BIESLU]-\w+)")
+_SHORTEST_SLASHED = 8  # words, if their tags are in lower case, as "and/or" might be
 
 
 def first_lines(source: Source) -> list[str]:
-    """Without comments, -DOCSTART- and the spaces at their ends. A blank line is empty."""
+    """Without comments, markup, -DOCSTART- and the spaces at their ends. A blank line is empty."""
     lines = [line.strip() for line in "\n".join(source.head(LINES)).removesuffix("\n").split("\n")]
-    rows = [line for line in lines if not line.startswith(("#", DOCSTART))]
+    rows = [line for line in lines if not (line.startswith(("#", DOCSTART)) or is_markup(line))]
     return rows if any(rows) else [line for line in lines if not line.startswith(("# ", DOCSTART))]
 
 
 def shown(source: Source) -> str | None:
     """The format, if it is one that shows in the first lines whatever the file's name. XML is among them."""
+    if _XML.match("".join(source.head(1)).lstrip()) and not any("\t" in line for line in first_lines(source)):
+        return "XML"
     rows = [line for line in first_lines(source) if line]
     if not rows:
         return None
     if _JSON.match("\n".join(rows[:5])) and not all("\t" in row for row in rows):
         return "json"
-    if _XML.match(rows[0]):
-        return "XML"
     if all(_CONLLU.match(row) for row in rows[:-1] or rows) and rows[0].startswith("1"):
         return "conllu"
     header = spreadsheets.find_header(source.head(spreadsheets.TITLE_LINES))
@@ -50,9 +51,15 @@ def shown(source: Source) -> str | None:
         return "csv"
     if all(_VW.match(row) for row in rows):
         return "vw"
-    if any(" " in row for row in rows) and all(_SLASHED.fullmatch(word) for row in rows for word in row.split()):
-        return "slashed"
-    return None
+    words = " ".join(rows).split()
+    is_slashed = _SLASHED.fullmatch if len(words) < _SHORTEST_SLASHED else re.compile(r".+/[^/]{1,20}").fullmatch
+    return "slashed" if len(words) > len(rows) and all(map(is_slashed, words)) else None
+
+
+def may_be_conllu(source: Source) -> bool:
+    """Whether the first row opens with an ID, or a comment names other columns."""
+    first = next(filter(None, first_lines(source)), "1")
+    return first[0].isdigit() or any("global.columns" in line for line in source.head(LINES))
 
 
 def text_or_table(lines: list[str], known: Collection[str]) -> Literal["text", "table", "list"] | None:
@@ -92,13 +99,7 @@ def _is_prose(line: str) -> bool:
     """A row of a table has few cells or short ones, and its last is no word with a mark of punctuation after it."""
     cells = line.split()
     if len(cells) == 1:  # perhaps in a script without spaces
-        return (
-            len(line) > 5
-            and not line.isascii()
-            and any(category(each) == "Po" for each in line[1:])
-            and line[0].isalpha()
-            and category(line[0]) == "Lo"
-        )
+        return len(line) > 5 and category(line[0]) == "Lo" and any(category(each) == "Po" for each in line)
     lower = sum(cell.islower() and cell.isalpha() for cell in cells)
     return bool(_ENDING.search(line)) or (len(cells) > 5 and 2 * lower > len(cells))
 

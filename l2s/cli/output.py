@@ -58,7 +58,7 @@ class Output:
         predictions = Predictions(self.model, source, self.encoding, self.may_fork)
         if format in RAW:
             to = to or BY_SUFFIX.get(suffix_of(self.path)) or ("columns" if kind in ("spans", None) else "conllu")
-        elif to == AS_TARGETS.get(format, format):
+        elif to == AS_TARGETS.get(format, format) and not (name and to == "columns"):  # their widths may differ
             to = None
         if to and (format in ("vw", "conll04") or (kind == "segments" and format not in (*RAW, "json"))):
             raise L2SError(f"the predictions for a file of the format {format} cannot be written as {to}")

@@ -29,7 +29,7 @@ def require_output(output: str, inputs: Iterable[str | None]) -> None:
 
 
 def resolved(name: str, split: str) -> str:
-    """A path as it is. A corpus that `l2s.datasets` knows, such as ud-ewt or ud-ewt:dev, stands for one of its files."""
+    """A path as it is. A corpus of `l2s.datasets`, such as ud-ewt or ud-ewt:dev, stands for one of its files."""
     corpus, _, named = name.partition(":")
     if corpus not in datasets.CORPORA or os.path.isfile(name):
         return name

@@ -125,7 +125,7 @@ class Router:
                 raise L2SError(f"{name} seems to hold a sentence a line; give --format text or --format columns")
             return format
         if kind is None or (kind == "list" and suffix == ".txt"):
-            raise L2SError(f"{name} may hold prose or a word a line; give --format prose or --format {format}")
+            raise L2SError(f"{name} may hold prose or a word a line; give --format prose, text or {format}")
         return "prose" if kind == "text" else format
 
     def _usual_format(self, source: Source) -> str:
@@ -145,7 +145,10 @@ class Router:
         is_told = format == "columns" and shown == "conllu" and {"word_column", "tag_column"} & self._given.keys()
         if shown == "conllu" and (is_told or (self._kind == "spans" and format == self._remembered.format)):
             return format
-        return shown or (format if format in ("conllu", "columns") else next(iter(self._routes)))
+        is_bound = SUFFIXES.get(suffix_of(source)) == "conllu" or "column" in self._given
+        if not (shown or is_bound) and "columns" in self._routes and not contents.may_be_conllu(source):
+            return "columns"
+        return shown or format
 
     def _by_name(self, path: StrPath) -> str:
         named = SUFFIXES.get(suffix_of(path))
@@ -168,7 +171,8 @@ class Router:
         if format not in self._routes:
             what = "raw text, which has no tags" if format in RAW and self.layout.gold_tags else format
             raise L2SError(
-                f"{display_name(source)}: {self._name} cannot read {what}; it takes --format {' or '.join(self._routes)}"
+                f"{display_name(source)}: {self._name} cannot read {what}; "
+                f"it takes --format {' or '.join(self._routes)}"
             )
 
     def _adapter(self, source: Source, format: str, settled: Callable[[Survey], Layout]) -> Adapter:

@@ -125,8 +125,10 @@ class Survey:
         elif spare and len(words) > 3 and likeness.ascend(sentences):
             problem = f"column {number} holds IDs, and not words; {cure}"
         elif likeness.are_tags(words, [*spare.values(), *map(sample.column, taken)]):
+            other = likeliest or next(iter(taken), number) if sample.width > 2 else 3 - number
             problem = (
-                f"column {number} holds tags, and not words; name both columns, with --word-column and --tag-column"
+                f"column {number} holds tags, and not words; name both columns, "
+                f"as with --word-column {other} --tag-column {number}"
             )
         elif len(words) > 3 and 2 * words.count("") > len(words):
             problem = f"column {number} is mostly empty; fill in the words, or {cure}"

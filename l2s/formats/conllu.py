@@ -112,10 +112,10 @@ class Sentence:
         *before, row = [line.split("\t") for line in self._text[self._rows.first :].split("\n")[: number + 1]]
         if row[0].startswith("#"):
             problem = "a comment after a word; put a blank line before it, or move it above the words"
-        elif row[0][:1].isdigit() and len(row) < _WIDTH <= len(" ".join(row).split()):
+        elif row[0][:1].isdigit() and " " in row[0] and len(row) < _WIDTH <= len(" ".join(row).split()):
             problem = f"spaces in place of tabs; CoNLL-U needs {_WIDTH} columns with a tab between each"
         elif len(row) != _WIDTH:
-            cure = "complete the row" if len(row) < _WIDTH else "remove the extra tabs"
+            cure = "complete the row, with a tab between each two" if len(row) < _WIDTH else "remove the extra tabs"
             problem = (
                 f"expected {_WIDTH} tab-separated columns, found {len(row)}; "
                 f"{cure}, or give --format if this is not CoNLL-U"

@@ -32,7 +32,7 @@ def documents(path: StrPath) -> Iterator[Any]:
         raise FormatError(f"{source}: not a file of spaCy's DocBin ({error!s:.80}); export or copy it again") from None
 
 
-def read(path: StrPath) -> Iterator[conllu.Sentence]:
+def read(path: StrPath, encoding: str | None = None) -> Iterator[conllu.Sentence]:
     """Each document's sentences, without the tokens that are white space. Messages count documents as lines."""
     for number, doc in enumerate(documents(path), 1):
         has_tree, has_entities, opening = doc.has_annotation("DEP"), doc.has_annotation("ENT_IOB"), "# newpar\n"

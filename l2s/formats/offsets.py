@@ -84,9 +84,9 @@ def _fields(entity: Any, record: Record) -> tuple[int, int, str, Any]:
         )
         label, quoted = entity.get("label", entity.get("labels", entity.get("type"))), entity.get("text")
         label = label[0] if isinstance(label, list) and len(label) == 1 else label
-    if type(start) is int and type(end) is int and type(label) in (str, int) and (name := str(label).strip()):
-        if name.isprintable():
-            return start, end, composed([name])[0], quoted
+    name = str(label).strip() if type(label) in (str, int) else ""
+    if type(start) is int and type(end) is int and name and name.isprintable():
+        return start, end, composed([name])[0], quoted
     raise FormatError(
         f"{record.where}: {json.dumps(entity, ensure_ascii=False):.80} is not an entity; "
         'write [start, end, label], or an object with a "start", an "end" and one "label"'

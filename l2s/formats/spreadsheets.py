@@ -101,8 +101,10 @@ def read(path: StrPath, encoding: str | None = None) -> Iterator[Sentence]:
     top = list(islice(lines, TITLE_LINES))
     if (header := find_header(top)) is None:
         raise FormatError(
-            f"{source}:1: no header names the words' column; begin the file with one such as sentence,word,tag"
+            f"{source}:1: it seems to be CSV, but no header names the words' column; "
+            "begin it with one such as sentence,word,tag, or give --format if it is not"
         )
+    _require_words(top[header.line :], header, source)
     sentence = Sentence(header, source, [_cells(line, header.delimiter) for line in top[: header.line]])
     units = dict.fromkeys(header.units, "")
     for line, row in _rows(chain(top[header.line :], lines), header, source):
@@ -117,6 +119,16 @@ def read(path: StrPath, encoding: str | None = None) -> Iterator[Sentence]:
         else:
             sentence.leading.append(row)
     yield sentence
+
+
+def _require_words(lines: list[str], header: Header, source: str) -> None:
+    rows = (_cells(line, header.delimiter) for line in lines)
+    sizes = [len(row[header.words].split()) for row in rows if len(row) > header.words]
+    if sum(sizes) >= 2 * len(sizes) > 0:
+        raise FormatError(
+            f"{source}:{header.line}: the column {header.names[header.words]!r} holds sentences, and not words; "
+            'write a word a row, or each text as a line of JSON such as {"text": "..."}'
+        )
 
 
 def _rows(lines: Iterator[str], header: Header, source: str) -> Iterator[tuple[int, list[str]]]:

@@ -1,6 +1,8 @@
 """A model's predictions for the sentences of raw text."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import Any, Protocol
 
 from l2s.errors import L2SError, located
@@ -17,6 +19,7 @@ class Annotator(Protocol):
 
     task: Task
     segmenter: Any
+    notes: dict[str, Any]
 
     @property
     def setup(self) -> Any: ...
@@ -53,10 +56,24 @@ def segmenter_of(model: Annotator) -> segmenting.Segmenter:
     if segmenter is None:
         from l2s.prose.boundaries import unicode_segments  # not at the top, since most commands do without it
 
-        return unicode_segments
+        return partial(_rejoined, model, unicode_segments) if model.notes.get("crosses_sentences") else unicode_segments
     if getattr(getattr(segmenter, "task", None), "description", Description()).output != "segments":
         raise L2SError(f"the segmenter is {segmenter!r:.60}; it must be a trained model of l2s.tasks.segment, or None")
     return lambda text: segmenter.predict([text])[0]
+
+
+def _rejoined(model: Annotator, segmenter: segmenting.Segmenter, text: str) -> list[segmenting.Cuts]:
+    """The sentences, less each break that the model puts within an entity, as it may the one in "J. Smith"."""
+    sentences = segmenter(text)
+    sides = [(before[-segmenting.MARGIN :], after[: segmenting.MARGIN]) for before, after in pairwise(sentences)]
+    outputs = model.predict([composed([text[start:end] for start, end in left + right]) for left, right in sides])
+    joined = sentences[:1]
+    for sentence, (left, _), tags in zip(sentences[1:], sides, outputs, strict=True):
+        if any(first < len(left) < stop for first, stop, _ in spans.spans(tags)):
+            joined[-1] += sentence
+        else:
+            joined.append(sentence)
+    return joined
 
 
 def fill(model: Annotator, sentences: Sequence[Sentence]) -> None:
@@ -76,5 +93,5 @@ def record(sentence: Sentence, kind: Output | None, output: Any) -> None:
                 del sentence.fields[name]
         return
     sentence.fields = {"tag": (tags := as_tags(output, sentence.words))}
-    if kind == "spans" or (all(map(spans.is_tag, kinds := set(tags))) and any(tag[2:] for tag in kinds)):
+    if kind == "spans" or (all(map(spans.is_tag, kinds := set(tags))) and any(tag[1:2] == "-" for tag in kinds)):
         sentence.spans = spans.spans(tags)

@@ -57,7 +57,7 @@ def update_scheme(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> 
     [tags] = y
     setup = with_tags(setup, tags)
     notation = setup.get("notation", USUAL)
-    if odd := [tag for tag in tags if notation_of([tag]) not in (notation, None)]:
+    if odd := [tag for tag in tags if (notation_of([tag]) or notation) != notation]:
         raise L2SError(f"{odd[0]!r:.60} is not an entity tag like the model's; write it as {notation} is written")
     return setup
 
@@ -68,7 +68,7 @@ def with_tags(setup: dict[str, Any], tags: Sequence[str | None]) -> dict[str, An
         return setup
     follows, votes = setup["follows"], Counter(setup.get("votes", {setup["scheme"]: 10**9}))
     votes.update(votes_for_schemes(list(tags)))
-    if len(follows) == 1 and (notation := notation_of(tags)) != USUAL:
+    if len(follows) == 1 and (notation := notation_of(tags) or USUAL) != USUAL:
         setup = setup | {"notation": notation}
     if any("B" + suffix not in follows for suffix in suffixes):
         ordered = sorted(suffixes | {tag[1:] for tag in follows["O"][1:]})
@@ -153,7 +153,8 @@ def is_sound(setup: Any) -> bool:
         "algorithm": AggreVaTe(),
         "epochs": 4,
         "learner": Linear(rate=0.6, margin=2, dropout=0.1),
-        "beam": {"algorithm": CRF(margin=1), "exact": CRF(margin=1), "epochs": 5, "learner": Linear(rate=0.5)},
+        # A CRF's scores say little until the path is whole, so under a beam of 4 it lost 10 points.
+        "beam": {"algorithm": AggreVaTe(), "exact": CRF(margin=1), "epochs": 5, "learner": Linear(rate=0.5)},
     },
 )
 @Description("spans", is_sound=is_sound, for_features=sequence)

@@ -7,26 +7,25 @@ from l2s.formats.adapters import texts, treebanks
 from l2s.formats.streams import StrPath
 
 
-class DocBin(treebanks.Conllu):
-    def sentences(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
-        return docbin.read(path)
+class DocTags(treebanks.ConlluTags):
+    reader = staticmethod(docbin.read)
 
 
-class DocTags(DocBin, treebanks.ConlluTags):
-    pass
+class DocEntities(treebanks.ConlluEntities):
+    reader = staticmethod(docbin.read)
+
+    def read(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
+        self.shown["misc_key"] = "NER"  # so no sample of its text is needed to find the key
+        return self.read_input(path, encoding)
 
 
-class DocEntities(DocBin, treebanks.ConlluEntities):
-    pass
+class DocTrees(treebanks.Trees):
+    reader = staticmethod(docbin.read)
 
 
-class DocTrees(DocBin, treebanks.Trees):
-    pass
+class DocTaggedTrees(treebanks.TaggedTrees):
+    reader = staticmethod(docbin.read)
 
 
-class DocTaggedTrees(DocBin, treebanks.TaggedTrees):
-    pass
-
-
-class DocParagraphs(DocBin, texts.Paragraphs):
-    pass
+class DocParagraphs(texts.Paragraphs):
+    reader = staticmethod(docbin.read)

@@ -17,6 +17,7 @@ class Layout:
     gold_tags: bool = False
     misc_key: str | None = None  # under which CoNLL-U had entity tags; None is NER
     writes_outside: bool = False  # it had that key with the value O too
+    crosses_sentences: bool = False  # some entity that was given by offsets ran on past a sentence boundary
     labels: tuple[str, ...] = ()  # the names of tags that a file gives as numbers
     costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 

@@ -9,11 +9,10 @@ from l2s.formats import columns, text
 from l2s.formats.adapters.base import Adapter, EntityTags, as_tags, entity_types, require_few, with_words
 from l2s.formats.streams import StrPath
 
-_CURE = "name the tags' column with --tag-column"
-
 
 class ColumnTags(Adapter):
     options: ClassVar[tuple[str, ...]] = ("word_column", "tag_column")
+    cure: ClassVar[str] = "name the tags' column with --tag-column"
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[columns.Sentence]:
         column = self.layout.word_column
@@ -33,14 +32,14 @@ class ColumnTags(Adapter):
         return f"column {column}", "name the column that has its kind of tags with --tag-column"
 
     def review(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
-        require_few(first, y, self.place(first)[0], "words", _CURE)
+        require_few(first, y, self.place(first)[0], "words", self.cure)
 
     def review_training(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
         [blank, *_] = self.labels(first)
         if blank in ("O", "_", "-") and all(tag == blank for tags in y for tag in tags):
             raise FormatError(
                 f"{first.where()}: every tag in {self.place(first)[0]} is {blank}, so there is nothing to learn; "
-                f"use a file that is annotated, or {_CURE}"
+                f"use a file that is annotated, or {self.cure}"
             )
 
 
@@ -49,10 +48,10 @@ class ColumnEntities(ColumnTags):
     _tags: EntityTags = field(default_factory=EntityTags, init=False)
 
     def labels(self, sentence: columns.Sentence) -> list[str]:
-        return self._tags.checked(sentence, super().labels(sentence), f"mend it, or {_CURE}")
+        return self._tags.checked(sentence, super().labels(sentence), f"mend it, or {self.cure}")
 
     def review(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
-        self._tags.review(y, f"mend the tags, or {_CURE}")
+        self._tags.review(y, f"mend the tags, or {self.cure}")
         super().review(first, y)
 
     def review_training(self, first: columns.Sentence, y: Sequence[list[str]]) -> None:
@@ -60,7 +59,7 @@ class ColumnEntities(ColumnTags):
         if all(tag in ("O", "-") for tags in y for tag in tags):
             raise FormatError(
                 f"{first.where()}: every tag in {self.place(first)[0]} is O or unknown, so there is nothing to learn; "
-                f"use a file that is annotated, or {_CURE}"
+                f"use a file that is annotated, or {self.cure}"
             )
 
     def tags(self, labels: list[str]) -> Iterable[str]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from l2s.errors import FormatError, located
@@ -38,7 +38,7 @@ class Offsets(FromText):
         for record in records.read(path, encoding):
             if record.value is not None and (entities := offsets.entities_of(record)) is not None:
                 with located(record.where):
-                    found = list(tagged(offsets.text_of(record), entities))
+                    found = list(self._tagged(offsets.text_of(record), entities))
                 yield from (Labelled(words, tags, record.where) for words, tags in found)
 
     def tags(self, labels: list[str]) -> Iterable[str]:
@@ -50,32 +50,38 @@ class Offsets(FromText):
                 f'{first.where()}: no record has an entity; list them as "entities": [[start, end, label]]'
             )
 
+    def _tagged(self, text: str, entities: list[Span]) -> Iterator[tuple[list[str], list[str]]]:
+        """Words and IOB2 tags, of two sentences at a time: a model must see breaks to judge which an entity crosses.
 
-def tagged(text: str, entities: list[Span]) -> Iterator[tuple[list[str], list[str]]]:
-    """Each sentence's words and IOB2 tags. An entity splits a token that it cuts, and joins sentences that it spans."""
-    edges = [edge for start, end, _ in entities for edge in (start, end)]
-    tokens: list[tuple[int, int]] = []
-    for sentence in segmenting.sentences([text], unicode_segments):
-        for start, end in sentence.offsets:
-            tokens += pairwise([start, *sorted({*edges[bisect_right(edges, start) : bisect_left(edges, end)]}), end])
-        if (passed := bisect_right(edges, sentence.end)) % 2 == 0 or edges[passed - 1] == sentence.end:
-            starts, inside = (
-                [start for start, _ in tokens],
-                entities[bisect_right(edges, tokens[0][0]) // 2 : passed // 2],
-            )
-            spans = [(bisect_left(starts, start), bisect_left(starts, end), label) for start, end, label in inside]
-            yield [text[start:end] for start, end in tokens], tags_of(spans, len(tokens), "IOB2")
-            tokens = []
+        An entity splits a token that it cuts, and joins the sentences that it spans.
+        """
+        edges = [edge for start, end, _ in entities for edge in (start, end)]
+        sentences, count = list(segmenting.sentences([text], unicode_segments)), 0
+        tokens: list[tuple[int, int]] = []
+        for sentence, following in zip_longest(sentences, sentences[1:]):
+            for start, end in sentence.offsets:
+                tokens += pairwise(
+                    [start, *sorted({*edges[bisect_right(edges, start) : bisect_left(edges, end)]}), end]
+                )
+            if (passed := bisect_right(edges, sentence.end)) % 2 and edges[passed - 1] < sentence.end:
+                self.shown["crosses_sentences"] = True
+            elif (count := count + 1) == 2 or following is None or following.opens_paragraph:
+                starts, first = [start for start, _ in tokens], bisect_right(edges, tokens[0][0]) // 2
+                spans = [
+                    (bisect_left(starts, a), bisect_left(starts, b), kind)
+                    for a, b, kind in entities[first : passed // 2]
+                ]
+                yield [text[start:end] for start, end in tokens], tags_of(spans, len(tokens), "IOB2")
+                tokens, count = [], 0
 
 
 class Paragraphs(FromText):
     """For a segmenter."""
 
-    def sentences(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
-        return conllu.read(path, encoding)
+    reader = staticmethod(conllu.read)
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[Labelled]:
-        found = raw_text.paragraphs(map(raw_text.spelling, self.sentences(path, encoding)))
+        found = raw_text.paragraphs(map(raw_text.spelling, self.reader(path, encoding)))
         return (Labelled(text, sentences, display_name(path)) for text, sentences in found)
 
     def item(self, sentence: Labelled) -> Any:

@@ -25,8 +25,10 @@ _NO_WORDS = "every FORM is _, so there are no words to read; restore them, or pa
 
 
 class Conllu(Adapter):
+    reader = staticmethod(conllu.read)
+
     def read(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
-        return with_words(conllu.read(path, encoding), _NO_WORDS)
+        return with_words(self.reader(path, encoding), _NO_WORDS)
 
     @property
     def _column(self) -> str:
@@ -187,7 +189,7 @@ class TaggedTrees(Trees):
     options = ("gold_tags", "column")
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
-        return self._with_column(conllu.read(path, encoding))
+        return self._with_column(self.reader(path, encoding))
 
     def item(self, sentence: conllu.Sentence) -> list[tuple[str, ...]]:
         return list(zip(composed(sentence.words), sentence.labels(self._column), _cells(sentence, "xpos"), strict=True))
