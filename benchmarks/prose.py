@@ -1,4 +1,4 @@
-"""From raw text: accuracy by the official scorer, speed beside spaCy, and offsets. python benchmarks/prose.py [SPLIT]"""
+"""From raw text: the official scores, speed beside spaCy, and offsets. python benchmarks/prose.py [SPLIT]"""
 
 import json
 import re

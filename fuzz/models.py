@@ -17,6 +17,7 @@ WORDS = ["Maria", "opened", "Reuters", "."]
 ITEMS = {"pos": WORDS, "ner": WORDS, "parse": WORDS, "relations": (WORDS, [(0, 1), (2, 3)])}
 MODELS = [(safetensors.numpy.load_file(FOLDER / f"v1-{name}.l2s"), item) for name, item in ITEMS.items()]
 MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-ner.l2s"), [(word, "-") for word in WORDS])]
+MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-segmenter.l2s"), WORDS)]
 SEEDS = [bytes([model, kind, 1, 1, 1]) for model in range(len(MODELS)) for kind in range(4)]
 VALUES = [None, True, -1, 0, 1, 2**31, 2**64, -0.5, 1e300, float("nan"), "", "a", "O", "B-X", [], [[]], [None, 0]]
 VALUES += [{"tuple": []}, {"dict": []}, {"array": "0"}, {"model": None}, "NESTED"]
@@ -31,6 +32,8 @@ def load_and_predict(path: Path, data: bytes) -> None:
         model = l2s.load(path)
         model.predict([item])
         model.predict([item], beam=2)
+        if item is WORDS:
+            model.annotate(["Gus went del town. Bo's cat left!"])
 
 
 def edited(arrays: dict[str, Any], edits: list[tuple[int, ...]]) -> bytes:

@@ -127,7 +127,7 @@ def test_records_that_were_rejected_or_await_annotation_are_passed_over():
         ('{"text": "York", "label": [[0, 5, "A"]]}', "0 to 5 is no part of a text of 4 characters"),
         ('{"text": "a York", "spans": [{"start": 1, "end": 5, "label": "A", "text": "York"}]}', "and not 'York'"),
         ('{"text": "York", "label": [[0, 4]]}', "is not an entity"),
-        ('{"body": "York"}', 'has no "text"'),
+        ('{"body": "York"}', 'has no "text" that is a string'),
         ('{"text": "York",}', "not valid JSON"),
         ("3", "is not a record"),
         ("[" * 100_000, "nested too deeply"),
@@ -184,7 +184,7 @@ def test_spreadsheets(layout, name, delimiter):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,b\nx,O\n", "a.csv:1: no header names the words' column"),
+        ("a,b\nx,O\n", "a.csv:1: it seems to be CSV, but no header names the words' column"),
         ('word,tag\nx,O\n",O\ny,O\n', "a.csv:3: not valid CSV"),
         ("word,tag\nx,O\n,,O\n", "a.csv:3: expected the header's 2 columns, found 3"),
         ("word,tag\nx,O\ny,\n", "a.csv:3: the tag is empty"),
@@ -278,3 +278,19 @@ def test_columns_are_found_under_any_name():
         file.write("Cats NNS\nnap VBP\n")
     run("train pos tags.train -o m")
     assert l2s.load("m").predict([["Cats", "nap"]]) == [["NNS", "VBP"]]
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_an_empty_row_ends_no_numbered_sentence(delimiter):
+    with open("a.txt", "w") as file:
+        file.write(
+            "sentence,word,tag\n1,Ann,B-PER\n,,\n1,Lee,I-PER\n\n1,left,O\n2,Bo,B-PER\n\n".replace(",", delimiter)
+        )
+    run("train ner a.txt -o m")
+    assert run("evaluate m a.txt --json")["labels"]["PER"]["count"] == 2
+
+
+def test_offsets_as_data_frames_write_them():
+    write("a.jsonl", [{"text": "We saw Rome.", "spans": [{"start": 7.0, "end": "11", "label": "LOC"}]}] * 9)
+    run("train ner a.jsonl -o m")
+    assert l2s.load("m").annotate(["We saw Rome."])[0].entities == [("Rome", 7, 11, "LOC")]

@@ -15,6 +15,7 @@ import conllu
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from test_cli import l2s_command
 from udtools import udeval
 
 import l2s
@@ -23,7 +24,6 @@ from l2s.formats import raw_text
 from l2s.model import annotation
 from l2s.prose import segmenting
 from l2s.tasks.segment.multiword import learn_rules, words_of
-from test_cli import l2s_command
 
 NAMES = ["Ann", "Bo", "Cleo", "Dmitri", "Éva", "Farid", "Gus"]
 PROSE = "Dr. Cleo left, sadly. Zoë's cat\nleft.\n\n  Gus went del town!\n"
@@ -92,6 +92,10 @@ def test_a_parser_carries_a_segmenter(folder):
             ("de", "del"),
             ("el", "del"),
         ]
+
+
+def test_curly_quotation_marks_are_cut_as_straight_ones(folder):
+    assert l2s.load(folder / "segment").annotate(["Bo’s cat left."])[0].sentences[0].words[:2] == ["Bo", "’s"]
 
 
 def test_any_other_model_uses_unicodes_boundaries(folder):

@@ -73,7 +73,8 @@ def test_pickles_that_name_modules_which_have_moved():
     }
     assert found["ner model"].predict([["we", "run"]]) == [["B-A", "O"]]
     assert found["encoder"] == l2s.Encoder("roberta-base")
-    assert all(found[name].function is task.function for name, task in l2s.tasks.BUNDLED.items())
+    for name in ("pos", "ner", "parse", "relations", "sequence", "classify"):
+        assert found[name].function is l2s.tasks.BUNDLED[name].function
     found["bandit"].feedback(found["decision"], 1)
     assert [step.action for step in found["trace"]] == ["B-A", "O"]
 
@@ -116,3 +117,12 @@ def test_estimators():
 def test_a_spacy_pipeline():
     nlp = pytest.importorskip("spacy").load(FOLDER / "v2-pipeline", exclude=["vocab", "tokenizer"])
     assert [token.pos_ for token in nlp(" ".join(X[0]))] == Y[0]
+
+
+def test_its_segmenter_opens():
+    [document] = l2s.load(FOLDER / "v3-segmenter.l2s").annotate(["Gus went del town. Bo's cat left!"])
+    assert [each.words for each in document.sentences] == [
+        ["Gus", "went", "de", "el", "town", "."],
+        ["Bo", "'s", "cat", "left", "!"],
+    ]
+    assert document.entities == [("Gus", 0, 3, "PER"), ("Bo", 19, 21, "PER")]

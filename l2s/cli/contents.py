@@ -43,8 +43,7 @@ def shown(source: Source) -> str | None:
         return "conllu"
     header = spreadsheets.find_header(source.head(spreadsheets.TITLE_LINES))
     if header and header.delimiter == "\t":
-        is_broken = "" in first_lines(source)[header.line :]  # into sentences, as a column file is
-        return "csv" if header.units and not is_broken else None
+        return "csv" if spreadsheets.needs_units(source.head(LINES), header) else None
     if "\t" in rows[0] and all("\t" in row for row in rows):
         return None
     if any(_is_delimited(rows, delimiter) for delimiter in ",;|"):

@@ -1,6 +1,7 @@
 """Records that hold a text and its entities as character offsets, as annotation tools export them."""
 
 import json
+import re
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -24,8 +25,8 @@ def text_of(record: Record) -> str:
         if isinstance(text := fields.get(key), str):
             return text
     raise FormatError(
-        f'{record.where}: the record has no "text", and its keys are {", ".join(fields) or "none":.80}; '
-        'give every record a "text", or every record a list of "tokens"'
+        f'{record.where}: the record has no "text" that is a string, and its keys are '
+        f'{", ".join(fields) or "none":.80}; give every record a "text", or every record a list of "tokens"'
     )
 
 
@@ -84,13 +85,19 @@ def _fields(entity: Any, record: Record) -> tuple[int, int, str, Any]:
         )
         label, quoted = entity.get("label", entity.get("labels", entity.get("type"))), entity.get("text")
         label = label[0] if isinstance(label, list) and len(label) == 1 else label
+    start, end = _whole(start), _whole(end)
     name = str(label).strip() if type(label) in (str, int) else ""
-    if type(start) is int and type(end) is int and name and name.isprintable():
+    if start is not None and end is not None and name and name.isprintable():
         return start, end, composed([name])[0], quoted
     raise FormatError(
         f"{record.where}: {json.dumps(entity, ensure_ascii=False):.80} is not an entity; "
         'write [start, end, label], or an object with a "start", an "end" and one "label"'
     )
+
+
+def _whole(number: Any) -> int | None:
+    """Data frames write 2 as 2.0, and forms as "2"."""
+    return int(match[1]) if (match := re.fullmatch(r"(-?[0-9]{1,12})(\.0)?", str(number))) else None
 
 
 def _placed(text: str, start: int, end: int, label: str, quoted: Any, record: Record) -> Span:

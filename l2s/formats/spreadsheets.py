@@ -5,7 +5,7 @@ import io
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from l2s.errors import FormatError
@@ -29,6 +29,10 @@ class Header(NamedTuple):
     units: list[int]  # those whose change of value begins a sentence
     line: int
 
+    def named(self, row: list[str]) -> dict[int, str]:
+        """A row's sentence and document, as far as it gives them."""
+        return {i: " ".join(row[i].split()) for i in self.units if i < len(row) and row[i].strip()}
+
 
 def find_header(lines: Iterable[str]) -> Header | None:
     """The first line that names the words and, unless there is none other, another column."""
@@ -44,11 +48,11 @@ def find_header(lines: Iterable[str]) -> Header | None:
 
 
 class Sentence:
-    """The rows of one sentence, and the text that has no tokens before them."""
+    """The rows of one sentence. Its text also has those that are no tokens: a title, the header, or empty ones."""
 
-    def __init__(self, header: Header, source: str, leading: list[list[str]]) -> None:
+    def __init__(self, header: Header, source: str) -> None:
         self.header, self._source = header, source
-        self.leading = leading  # a title, the header or empty rows
+        self.written: list[list[str]] = []
         self._rows: list[list[str]] = []
         self._lines: list[int] = []
         self.words: list[str] = []
@@ -68,6 +72,7 @@ class Sentence:
                 "add a column named sentence, or put an empty row after each"
             )
         self._rows.append([*row[:width], *[""] * (width - len(row))])
+        self.written.append(self._rows[-1])
         self._lines.append(line)
         self.words.append(word.strip() or word)
 
@@ -77,18 +82,18 @@ class Sentence:
 
     def fill(self, values: Sequence[str]) -> None:
         """Add a last column."""
-        for row, value in zip(self._rows, values, strict=True):
-            row.append(value)
-        for row in self.leading:
+        for row in self.written:
             if [name.strip() for name in row] == self.header.names:
                 row.append(headers.ADDED)
+        for row, value in zip(self._rows, values, strict=True):
+            row.append(value)
 
     def where(self, word_index: int = 0) -> str:
         return f"{self._source}:{self._lines[word_index] if self._lines else self.header.line}"
 
     def __str__(self) -> str:
         text = io.StringIO()
-        csv.writer(text, delimiter=self.header.delimiter, lineterminator="\n").writerows(self.leading + self._rows)
+        csv.writer(text, delimiter=self.header.delimiter, lineterminator="\n").writerows(self.written)
         return text.getvalue()
 
     def __repr__(self) -> str:
@@ -105,20 +110,27 @@ def read(path: StrPath, encoding: str | None = None) -> Iterator[Sentence]:
             "begin it with one such as sentence,word,tag, or give --format if it is not"
         )
     _require_words(top[header.line :], header, source)
-    sentence = Sentence(header, source, [_cells(line, header.delimiter) for line in top[: header.line]])
-    units = dict.fromkeys(header.units, "")
+    sentence, units = Sentence(header, source), dict.fromkeys(header.units, "")
+    sentence.written += [_cells(line, header.delimiter) for line in top[: header.line]]
+    is_numbered = any(map(headers.names_sentences, header.names))  # so an empty row ends nothing
     for line, row in _rows(chain(top[header.line :], lines), header, source):
         is_token = any(map(str.strip, row)) and [name.strip() for name in row] != header.names
-        named = {i: row[i].strip() for i in units if i < len(row) and row[i].strip()} if is_token else {}
-        if sentence.words and not (is_token and named.items() <= units.items()):
+        named = header.named(row) if is_token else {}
+        if sentence.words and not ((is_token or is_numbered) and named.items() <= units.items()):
             yield sentence
-            sentence = Sentence(header, source, [])
+            sentence = Sentence(header, source)
         if is_token:
             units |= named
             sentence.add(row, line)
         else:
-            sentence.leading.append(row)
+            sentence.written.append(row)
     yield sentence
+
+
+def needs_units(lines: list[str], header: Header) -> bool:
+    """Whether only a column says where sentences end, which a column file would say with blank lines."""
+    rows = [_cells(line, header.delimiter) if line.strip() else [] for line in lines[header.line :]]
+    return any(one and other and header.named(one) != header.named(other) for one, other in pairwise(rows))
 
 
 def _require_words(lines: list[str], header: Header, source: str) -> None:

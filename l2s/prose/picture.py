@@ -80,7 +80,7 @@ def _marked(sentence: Drawable) -> Iterator[str]:
     text, done = sentence.text, 0
     for _, start, end, label in sentence.entities:
         start, end = max(done, start - sentence.start), end - sentence.start
-        hue = zlib.crc32(ascii(label).encode()) % 360
+        hue = zlib.crc32(ascii(label).encode(), 32) % 360  # the seed keeps PER, ORG, LOC and MISC far apart
         yield _text(text[done:start])
         yield f'<mark style="--hue: {hue}">{_text(text[start:end])}<small>{_text(label)}</small></mark>'
         done = end

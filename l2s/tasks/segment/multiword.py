@@ -11,9 +11,16 @@ LEAST_STEMS = 3  # different ones, that make an ending or a beginning a rule
 LONGEST_AFFIX = 12
 
 
+def straight(text: str) -> str:
+    """The text with a typewriter's quotation marks, so that a model of either kind reads both."""
+    return text.replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
+
+
 def learn_rules(tokens: Iterable[tuple[str, Words]]) -> dict[str, Any]:
     """Plain data for `words_of`. An affix has its words and how many stems it was seen with."""
-    counts = Counter([(form.lower(), tuple([word.lower() for word in words])) for form, words in tokens])
+    counts = Counter(
+        [(straight(form).lower(), tuple([straight(word).lower() for word in words])) for form, words in tokens]
+    )
     usual = {form: words for (form, words), _ in reversed(counts.most_common())}
     endings, beginnings = defaultdict[Words, int](int), defaultdict[Words, int](int)
     for form, words in usual.items():
@@ -30,7 +37,7 @@ def _common(affixes: Mapping[Words, int]) -> dict[str, tuple[int, Words]]:
 
 def words_of(form: str, rules: dict[str, Any]) -> Words:
     """A token's words, in its own case. It is its only word if no rule fits."""
-    lower = form.lower()
+    lower = straight(form).lower()
     if (words := rules["exceptions"].get(lower)) is None:
         ending, beginning = (0, ()), (0, ())
         for size in range(1, min(len(lower), LONGEST_AFFIX + 1)):  # the longest of each

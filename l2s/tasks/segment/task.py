@@ -17,7 +17,7 @@ from l2s.learners import Linear
 from l2s.metrics import Tally
 from l2s.search import Search
 from l2s.task import Description, task
-from l2s.tasks.segment.multiword import are_sound, learn_rules, words_of
+from l2s.tasks.segment.multiword import are_sound, learn_rules, straight, words_of
 
 Sentences = list[list[tuple[Any, ...]]]
 
@@ -99,7 +99,7 @@ def require_text(text: Any) -> None:
 
 def prepare(text: str, sentences: Sentences | None, setup: dict[str, Any]) -> Paragraph:
     require_text(text)
-    pieces, starts, ends = cutter(setup["scripts"])(str(text))
+    pieces, starts, ends = cutter(setup["scripts"])(straight(text))
     actions = None
     if sentences is not None:
         gold = {token[1]: WORDS if len(token) > 2 else WORD for token in checked(text, sentences)}
