@@ -55,7 +55,16 @@ def many_actions(folder):
     conllu.write(f"{folder}/many.conllu", sentences)
     own = f"{example('tagger').__file__}:tag"
     for title, task, options in [("`pos`", "pos", []), ("README's tagger", own, [])]:
-        arguments = task, f"{folder}/many.conllu", "--column", "xpos", *options, "-o", f"{folder}/many.l2s"
+        arguments = (
+            task,
+            f"{folder}/many.conllu",
+            "--column",
+            "xpos",
+            "--no-segmenter",
+            *options,
+            "-o",
+            f"{folder}/many.l2s",
+        )
         seconds, megabytes = command("train", *arguments)
         yield [title, f"{len(kept) + 1:,}", f"{seconds:.0f} s", f"{megabytes:.0f} MB"]
 

@@ -93,7 +93,7 @@ def bundled(task, name, folder):
     learned, count, few = tokens(trees(name, "train")[0]), tokens(words), tokens(words[:SLOW])
     estimator = TaskEstimator(l2s.tasks.BUNDLED[task], algorithm="dagger" if task == "sequence" else None)
     found = {"`fit`": per_token(partial(estimator.fit, X, y), learned, 1)}
-    found["`l2s train`"] = per_token(partial(command, "train", task, train, "-o", path), learned, 1)
+    found["`l2s train`"] = per_token(partial(command, "train", task, train, "--no-segmenter", "-o", path), learned, 1)
     model, pairs = l2s.load(path), list(zip(X_test, y_test, strict=True))
     found["`l2s predict`"] = per_token(partial(command, "predict", path, test, "-o", f"{folder}/out"), count)
     found["`l2s evaluate`"] = per_token(partial(command, "evaluate", path, test), count)

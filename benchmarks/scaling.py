@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import tempfile
+from dataclasses import replace
 from functools import partial
 
 import joblib
@@ -27,7 +28,8 @@ l2s.Model(l2s.tasks.pos).fit(Source(lambda each: each.words), Source(lambda each
 
 def fit(X, y, n_jobs):
     processes._kept.clear()  # starting the workers is part of the time
-    return timed(lambda: l2s.Model(example("tagger").tag, "lols", n_jobs=n_jobs, progress=False).fit(X, y))
+    task = replace(example("tagger").tag, markov_order=2)
+    return timed(lambda: l2s.Model(task, "lols", 10, n_jobs=n_jobs, progress=False).fit(X, y))
 
 
 def shards():
@@ -53,7 +55,7 @@ def streams(folder):
     rows, model = [], f"{folder}/model"
     for title, run in {
         "`fit` over a source": partial(process, STREAMING),
-        "`l2s train pos`": lambda path: command("train", "pos", path, "-o", model),
+        "`l2s train pos`": lambda path: command("train", "pos", path, "--no-segmenter", "-o", model),
         "`l2s predict`": lambda path: command("predict", model, path, "-o", f"{folder}/out"),
         "`l2s evaluate`": lambda path: command("evaluate", model, path),
     }.items():

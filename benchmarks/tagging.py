@@ -70,11 +70,13 @@ def against_cpp(folder):
 
     model.save(f"{folder}/tag.l2s")
     l2s.Model(l2s.tasks.pos, progress=False).fit(X, y).save(f"{folder}/pos.l2s")
+    X_other, y_other = tagged("gum-coref", "train")
+    vw.write(other := f"{folder}/other.vw", X_other, y_other, labels)
     rows = []
     for title, path, sentences, warm_up in [
         ("test, from cold", test, X_test, []),
         ("test, after tagging train", test, X_test, X),
-        ("train, from cold", train, X, []),
+        ("gum-coref, from cold", other, X_other, []),
     ]:
         times = race(
             lambda path=path: (vw.seconds(f"-t -i {folder}/vw.model -p {folder}/out", path), None),
@@ -116,10 +118,10 @@ def command_line(folder):
     rows = []
     for column in ("upos", "xpos"):
         train = corpus("ud-ewt", "train")
-        seconds, peak = command("train", "pos", train, "--column", column, "-o", f"{folder}/cli.l2s")
+        seconds, peak = command("train", "pos", train, "--column", column, "--no-segmenter", "-o", f"{folder}/cli.l2s")
         score = l2s.load(f"{folder}/cli.l2s").evaluate(*tagged("ud-ewt", "test", column))["accuracy"]
         rows.append([column.upper(), f"{100 * score:.2f}", f"{seconds:.1f} s", f"{peak:.0f} MB"])
-    table("`l2s train pos`, default settings", ["Column", "Test accuracy", "Whole process", "Peak memory"], rows)
+    table("`l2s train pos --no-segmenter`", ["Column", "Test accuracy", "Whole process", "Peak memory"], rows)
     script = "import time; start = time.perf_counter(); import l2s; print(time.perf_counter() - start)"
     seconds = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5))
     print(f"\n`import l2s` takes {seconds:.2f} s.")

@@ -184,7 +184,7 @@ class Router:
             )
         if unused := self._unused(format):
             raise self._unused_error(unused[0], source, format)
-        layout = replace(self._for_format(format), **self._given | {"format": format})
+        layout = replace(replace(self._for_format(format), **self._given), format=format)
         if format in TREEBANKS and layout.column not in (None, "upos", "xpos"):
             raise L2SError(
                 f"--column is {layout.column!r:.40}, but the tags of {display_name(source)} are upos or xpos"

@@ -56,7 +56,7 @@ def _scores(model: Model, sentence: Sentence) -> Iterator[float | None]:
     marginals = model.marginals(composed(sentence.words)) if sentence.spans and model.task.bundled else None
     for first, stop, _ in sentence.spans:
         tags = sentence.fields["tag"]
-        yield marginals and round(min(marginals[i].get(tags[i], 0.0) for i in range(first, stop)), 4)
+        yield round(min(marginals[i].get(tags[i], 0.0) for i in range(first, stop)), 4) if marginals else None
 
 
 def _printable(name: str) -> str:

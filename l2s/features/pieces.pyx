@@ -61,7 +61,7 @@ cdef class Pieces:
                 following = self.class_of(PyUnicode_READ(kind, data, at))
                 if not (
                     following == MARK
-                    or (following == first and (first == LETTER or first == DIGIT or (first == FLAG and at == start + 1)))
+                    or (following == first and (first in (LETTER, DIGIT) or (first == FLAG and at == start + 1)))
                     or (following == first == SINGLE and PyUnicode_READ(kind, data, at - 1) == JOINER)
                 ):
                     break

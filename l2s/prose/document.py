@@ -34,10 +34,6 @@ class Sentence:
 
     def __init__(self, source: str, base: int, cuts: list[tuple[Any, ...]], opens_paragraph: bool = False) -> None:
         self.source, self.base, self.cuts, self.opens_paragraph = source, base, cuts, opens_paragraph
-        try:
-            self.words: list[str] = [source[start:end] for start, end in cuts]
-        except ValueError:  # some token has several words
-            self.words = [word for cut in cuts for word in (cut[2] if cut[2:] else [source[cut[0] : cut[1]]])]
         self.fields: dict[str, Sequence[Any]] = {}
         """By word, the values of some fields of `Token`."""
         self.spans: list[Span] = []
@@ -64,6 +60,14 @@ class Sentence:
     @property
     def text(self) -> str:
         return self.source[self.cuts[0][0] : self.cuts[-1][1]]
+
+    @cached_property
+    def words(self) -> list[str]:
+        source = self.source
+        try:
+            return [source[start:end] for start, end in self.cuts]
+        except ValueError:  # some token has several words
+            return [word for cut in self.cuts for word in (cut[2] if cut[2:] else [source[cut[0] : cut[1]]])]
 
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:

@@ -38,10 +38,11 @@ CLOSING = "</body></html>\n"
 class Drawable(Protocol):
     """What a picture reads of a `Sentence`."""
 
-    words: list[str]
     fields: dict[str, Sequence[Any]]
     opens_paragraph: bool
 
+    @property
+    def words(self) -> list[str]: ...
     @property
     def start(self) -> int: ...
     @property

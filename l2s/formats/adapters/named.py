@@ -1,6 +1,6 @@
 """Tags and entities in files whose columns have names: spreadsheets, and records with lists of tokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from l2s.errors import FormatError
@@ -80,7 +80,7 @@ class ListTags(ColumnTags):
         keys = [self.layout.column] if self.layout.column else self.keys
         return [self._named(tag, sentence) for tag in token_lists.tags_of(sentence.record, keys, self.layout.labels)]
 
-    def tags(self, labels: list[Any]) -> Iterator[str]:
+    def tags(self, labels: list[Any]) -> Iterable[str]:
         return filter(None, labels)
 
     def place(self, first: Any) -> tuple[str, str]:

@@ -264,7 +264,7 @@ cdef class AveragedScoring(Scoring):
             if not begin_run(&batch, example.size, self.row_of(example)):
                 size = i
                 break
-            claim(self.row_of(example), <uint64_t>examples[i])  # it is even, and so no tag: the bags are yet to be added
+            claim(self.row_of(example), <uint64_t>examples[i])  # even, and so no tag: the bags are yet to be added
             append(&batch, example.keys, example.size)
             for b in range(example.n_bags):
                 row = self.bags.row(example.bags[b].serial)
