@@ -10,13 +10,18 @@ from l2s.algorithms import (
     Auto,
     BanditLOLS,
     BeamSoftmax,
+    Cascade,
+    ConstrainedSVM,
     DAgger,
+    Decomposed,
     EarlyUpdate,
     ExactImitation,
+    HCSearch,
     LaSO,
     MaxViolation,
     Mixer,
     Reinforce,
+    Reranking,
     Searn,
     StructuredPerceptron,
     StructuredSVM,
@@ -24,6 +29,7 @@ from l2s.algorithms import (
 from l2s.algorithms.bandit.decision import Decision
 from l2s.algorithms.base import Epoch
 from l2s.debugging.checking import check
+from l2s.decoding.integer_program import Constraint
 from l2s.decoding.spelling import Spelling
 from l2s.encoders.encoding import Encoder
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
@@ -43,8 +49,12 @@ __all__ = [
     "Auto",
     "BanditLOLS",
     "BeamSoftmax",
+    "Cascade",
+    "ConstrainedSVM",
+    "Constraint",
     "DAgger",
     "Decision",
+    "Decomposed",
     "Description",
     "EarlyUpdate",
     "Encoder",
@@ -52,6 +62,7 @@ __all__ = [
     "ExactImitation",
     "Example",
     "FormatError",
+    "HCSearch",
     "L2SError",
     "LaSO",
     "Linear",
@@ -61,6 +72,7 @@ __all__ = [
     "ModelFileError",
     "NotFittedError",
     "Reinforce",
+    "Reranking",
     "Search",
     "Searn",
     "Setup",

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, get_args, overload
 
 from l2s._util import limits
 from l2s._util.validation import require_choice, require_integer
+from l2s.decoding.integer_program import Constraint
 from l2s.decoding.spelling import Spelling
 from l2s.errors import L2SError, located
 from l2s.features import Templates
@@ -22,7 +23,7 @@ __all__ = ["Description", "Setup", "Spelling", "Task", "task"]
 
 Function = Callable[[Search, Any], Any]
 Metric = Callable[[Any, Any], Any]
-Output = Literal["tags", "spans", "tree", "segments", "relations", "labels", "classes"]
+Output = Literal["tags", "spans", "tree", "segments", "relations", "labels", "classes", "sets"]
 
 
 class Setup(NamedTuple):
@@ -120,8 +121,14 @@ class Task:
     markov_order: int | None = None
     """A promise: the function's own calls depend on its last so many actions and no others, whatever `history` is."""
 
+    output_features: Callable[[Any, Any], Any] | None = None
+    """`output_features(examples, output)` returns features of a whole output, for `HCSearch` and `Reranking`."""
+
+    constraints: Callable[[Any], Iterable[Constraint]] | None = None
+    """`constraints(examples)` returns the `Constraint`s that an item's actions must meet together."""
+
     def __post_init__(self) -> None:
-        for name in ("function", "prepare", "setup", "update", "spelling"):
+        for name in ("function", "prepare", "setup", "update", "spelling", "output_features", "constraints"):
             if (value := getattr(self, name)) is not None and not callable(value):
                 raise L2SError(f"the task's {name} must be a function, not {value!r:.60}")
         if inspect.isgeneratorfunction(self.function) or inspect.iscoroutinefunction(self.function):

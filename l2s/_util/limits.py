@@ -26,3 +26,6 @@ LATTICE_WIDTH = 10_000
 
 LATTICE_EDGES = 20_000_000
 """Edges of one item's lattice."""
+
+OUTPUTS = 1_000_000
+"""Outputs of one item in a search over whole outputs, and the decisions that it reads for them."""

@@ -9,9 +9,13 @@ from l2s.algorithms.auto import Auto
 from l2s.algorithms.bandit import BanditLOLS
 from l2s.algorithms.base import Algorithm
 from l2s.algorithms.beam_softmax import BeamSoftmax
+from l2s.algorithms.cascade import Cascade
+from l2s.algorithms.constrained_svm import ConstrainedSVM
 from l2s.algorithms.crf import CRF
 from l2s.algorithms.dagger import DAgger
+from l2s.algorithms.decomposed import Decomposed
 from l2s.algorithms.early_update import EarlyUpdate
+from l2s.algorithms.hc_search import HCSearch
 from l2s.algorithms.imitation import ExactImitation
 from l2s.algorithms.laso import LaSO
 from l2s.algorithms.lols import LOLS
@@ -19,6 +23,7 @@ from l2s.algorithms.max_violation import MaxViolation
 from l2s.algorithms.mixer import Mixer
 from l2s.algorithms.perceptron import StructuredPerceptron
 from l2s.algorithms.reinforce import Reinforce
+from l2s.algorithms.reranking import Reranking
 from l2s.algorithms.searn import Searn
 from l2s.algorithms.svm import StructuredSVM
 from l2s.learners import Linear
@@ -33,13 +38,18 @@ __all__ = [
     "Auto",
     "BanditLOLS",
     "BeamSoftmax",
+    "Cascade",
+    "ConstrainedSVM",
     "DAgger",
+    "Decomposed",
     "EarlyUpdate",
     "ExactImitation",
+    "HCSearch",
     "LaSO",
     "MaxViolation",
     "Mixer",
     "Reinforce",
+    "Reranking",
     "Searn",
     "StructuredPerceptron",
     "StructuredSVM",
@@ -53,6 +63,7 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
         (BanditLOLS,),
         (EarlyUpdate, MaxViolation, LaSO, BeamSoftmax),
         (StructuredPerceptron, StructuredSVM, CRF),
+        (HCSearch, Reranking, Cascade, Decomposed, ConstrainedSVM),
     ]
     for kind in kinds
 }

@@ -35,6 +35,7 @@ class Decoder(ABC):
     """A search for the best paths. A subclass needs only `paths`."""
 
     normalised = False  # a path scores the sum of its log-probabilities, and not of its raw scores
+    obeys_constraints = False  # those of the task
 
     @property
     def is_greedy(self) -> bool:
@@ -47,6 +48,10 @@ class Decoder(ABC):
 
     def best(self, graph: Graph) -> Any:
         return output_of(graph, next(self.paths(graph))[1])
+
+    def review(self, graph: Graph, labelled: Graph) -> tuple[list[int], dict[str, float]]:
+        """For `evaluate`: the best path's options, and any figures of the search, which it averages over the items."""
+        return next(self.paths(graph))[1], {}
 
     def nbest(self, graph: Graph, count: int) -> list[tuple[Any, float]]:
         found: list[tuple[Any, float]] = []

@@ -18,6 +18,8 @@ from l2s.graph.record import Record
 from l2s.graph.records import Records
 from l2s.graph.rollin import RollIn
 from l2s.learners.classifiers import Classifiers
+from l2s.learners.scopes import within
+from l2s.search.search import Program
 
 Policy = Callable[["Node"], Any]
 
@@ -75,6 +77,12 @@ class Graph(Records):
     def lattice(self, oracles: bool = False, losses: bool = False) -> Lattice:
         """Every decision at once, as arrays. The task's states must merge."""
         return build_lattice(self, oracles, losses)
+
+    def under(self, scope: str, averaged: bool = False) -> "Graph":
+        """In training, the same item's graph under another set of weights, which any algorithm can then train."""
+        program = Program(self.program.task, self.program.setup, within(self.classifiers, scope, averaged))
+        program.usual_weight = self.program.usual_weight
+        return Graph(program, self.examples, self.item, self.audited)
 
     def rollin(self) -> RollIn:
         """The path that a training report counts: that of the first `run`, or else the learned policy's."""

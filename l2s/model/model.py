@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from l2s._util import limits
 from l2s._util.validation import require_integer
-from l2s.algorithms import stored
+from l2s.algorithms import ConstrainedSVM, stored
 from l2s.algorithms.bandit.decision import Decision
 from l2s.algorithms.base import Algorithm
 from l2s.algorithms.families.mixtures import PolicyName
@@ -68,7 +68,9 @@ class Model:
     ) -> None:
         require_task(task)
         self.task, self.beam, self.encoder = task, beam, as_encoder(encoder)
-        self.algorithm = algorithm_for(algorithm, beam, task.defaults)
+        self.algorithm = algorithm_for(
+            ConstrainedSVM() if algorithm is None and task.constraints else algorithm, beam, task.defaults
+        )
         defaults = defaults_for(self.algorithm, task.defaults)
         self.epochs: int = defaults["epochs"] if epochs is None else epochs
         self.learner: Settings = defaults["learner"] if learner is None else learner
@@ -80,6 +82,8 @@ class Model:
         if not isinstance(self.learner, Settings):
             raise L2SError(f"learner is {self.learner!r:.60}; give settings such as l2s.Linear(rate=0.5)")
         self.algorithm.require_learner(self.learner)
+        if task.constraints is not None:
+            self._decoder(None)
         self.history: list[dict[str, Any]] = []
         """For each epoch of the last `fit`: its number, mean `loss` and `rollouts`, any `dev` scores, and `seconds`."""
         self.notes: dict[str, Any] = {}
@@ -177,7 +181,7 @@ class Model:
         """The function's return value for each item. By default it searches as the model was trained."""
         parameters = self._parameters
         predictor, X = parameters.cached or parameters.predictor(), parameters.encoded(X)
-        decoder = self.algorithm.decoder(self.beam if beam is None else beam)
+        decoder = self._decoder(beam)
         if self.n_jobs == 1:
             return predictor.outputs(X, decoder)
         return predictor.shared_out(list(X), decoder, count_jobs(self.n_jobs))
@@ -200,6 +204,8 @@ class Model:
 
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
+        if self.task.constraints is not None:
+            raise L2SError("marginals would ignore the task's constraints; use `nbest`")
         labels = self._labels()
         return (labels.marginals if labels else exact.marginals)(self._graph(x).lattice(), not self.algorithm.is_global)
 
@@ -297,7 +303,10 @@ class Model:
         return deployment
 
     def _decoder(self, beam: Width | None) -> Decoder:
-        return self.algorithm.decoder(self.beam if beam is None else beam)
+        decoder = self.algorithm.decoder(self.beam if beam is None else beam)
+        if self.task.constraints is not None and not decoder.obeys_constraints:
+            raise L2SError(f"{type(self.algorithm).__name__} would not obey the task's constraints; use ConstrainedSVM")
+        return decoder
 
     def _ready(self) -> Predictor:
         return self._parameters.predictor()

@@ -26,9 +26,12 @@ cdef class Guide:
 
 @cython.final
 cdef class Program:
+    cdef readonly object task
     cdef object function
     cdef public object setup
     cdef readonly Classifiers classifiers
+    cdef readonly object state  # the algorithm's, as training has left it
+    cdef readonly dict memo  # for what an algorithm or a decoder keeps from item to item, and need not save
     cdef Py_ssize_t history
     cdef readonly Py_ssize_t order  # the promised Markov order, or -1
     cdef Py_ssize_t max_steps

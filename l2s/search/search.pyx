@@ -54,7 +54,8 @@ cdef class Guide:
 cdef class Program:
     """A task's function, bound to a model's classifiers and to what its `setup` returned."""
 
-    def __cinit__(self, task, setup, Classifiers classifiers not None):
+    def __cinit__(self, task, setup, Classifiers classifiers not None, state=None):
+        self.task, self.state, self.memo = task, {} if state is None else state, {}
         self.function, self.setup, self.classifiers = task.function, setup, classifiers
         self.history, self.order, self.stop = task.history, -1 if task.order is None else task.order, task.stop
         self.max_steps, self.usual_weight = task.max_steps or limits.STEPS, Unit()

@@ -1,6 +1,7 @@
 """Scoring a trained task on labelled items."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from numbers import Real
@@ -38,11 +39,11 @@ class Evaluation:
 
     def scores(self, program: Program) -> dict[str, Any]:
         """The mean loss, and the task's own metrics."""
-        losses: list[float] = []
-        gold, outputs = derived(self.data.X, partial(self._results, program, losses))
+        means: dict[str, float] = {}
+        gold, outputs = derived(self.data.X, partial(self._results, program, means))
         metrics = self.trainer.task.scores(gold, outputs)
         len(outputs)  # a stream is run to its end, even if no metric has done so
-        return {"loss": losses[0], **metrics}
+        return means | metrics
 
     def shortfall(self, program: Program, scores: dict[str, Any]) -> float:
         """What to choose an epoch by: its loss or, with none, how far a metric is from the reference's.
@@ -71,15 +72,18 @@ class Evaluation:
             unlabelled = examples if self.decoder.is_greedy or y is None else prepare(x, None, setup, item)
             yield x if self.data.y is None else y, examples, unlabelled
 
-    def _results(self, program: Program, losses: list[float]) -> Iterator[tuple[Any, Any]]:
-        """Each gold output with the predicted one. At the end, the mean loss is added to `losses`."""
-        report, agreed, random = Report(), True, Random(0)
-        program = Program(self.trainer.task, program.setup, program.classifiers)  # which has declared no loss yet
+    def _results(self, program: Program, means: dict[str, float]) -> Iterator[tuple[Any, Any]]:
+        """Each gold output with the predicted one. At the end, `means` gets the loss and the search's figures."""
+        report, agreed, random, figures = Report(), True, Random(0), defaultdict[str, float](float)
+        program = Program(program.task, program.setup, program.classifiers, program.state)  # with no loss declared yet
         for item, (gold, examples, unlabelled) in enumerate(self._held or self._prepared()):
             policy = LEARNED
             if not self.decoder.is_greedy:
                 graph = Graph(program, unlabelled, item, is_due(item, random))
-                policy = Scripted(next(self.decoder.paths(graph))[1], LEARNED)
+                options, found = self.decoder.review(graph, Graph(program, examples, item))
+                policy = Scripted(options, LEARNED)
+                for name, figure in found.items():
+                    figures[name] += figure
             report.add(path := RollIn(Records(program, examples, item), policy))
             if agreed and not program.declared_loss:
                 agreed = all(not node.has_oracle or node.likes(path.options[node.step]) for node in path.nodes)
@@ -90,4 +94,5 @@ class Evaluation:
         known = program.declared_loss or agreed
         if not known and self.trainer.task.metrics is None:
             raise L2SError("there is nothing to score: the task never calls `search.loss`, and has no `metrics`")
-        losses.append(report.loss / report.items if known else math.nan)
+        means["loss"] = report.loss / report.items if known else math.nan
+        means |= {name: total / report.items for name, total in figures.items()}

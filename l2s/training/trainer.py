@@ -19,6 +19,7 @@ from l2s.learners.actions import Actions
 from l2s.learners.backbone import Backbone, Settings
 from l2s.learners.classifiers import Classifiers
 from l2s.learners.interface import Learner
+from l2s.learners.scopes import is_draft
 from l2s.search.search import Program
 from l2s.task import Setup, Task
 
@@ -69,7 +70,7 @@ class Trainer:
 
     def __post_init__(self) -> None:
         classifiers = Classifiers(factory=partial(_new_classifier, self.task, self.backbone), backbone=self.backbone)
-        self.program = Program(self.task, self.setup, classifiers)
+        self.program = Program(self.task, self.setup, classifiers, self.algorithm_state)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Trainer.restore, (self.task, self.learner, self.state(resumable=True))
@@ -165,17 +166,13 @@ class Trainer:
 
     def averaged(self) -> Program:
         """The task as it predicts now. It is cheap to make, and good until the next pass."""
-        program = Program(
-            self.task, self.setup, self._classifiers(lambda each: each.averaged(), self.backbone.frozen())
-        )
+        program = self._program(lambda learner: learner.averaged())
         program.usual_weight = self.program.usual_weight
         return program
 
     def snapshot(self) -> Program:
         """The same on a copy of the averaged weights, which takes time to make and predicts faster."""
-        return Program(
-            self.task, self.setup, self._classifiers(lambda learner: learner.snapshot(), self.backbone.frozen())
-        )
+        return self._program(lambda learner: learner.snapshot())
 
     def copy(self) -> "Trainer":
         backbone, learners = self.backbone.copy(self.learners())
@@ -200,6 +197,7 @@ class Trainer:
                 classifier.scorer.state(resumable),
             )
             for classifier in self.program.classifiers
+            if resumable or not is_draft(classifier)
         ]
         state["earlier"] = [
             [classifier.scorer.state(False) for classifier in classifiers]
@@ -257,11 +255,13 @@ class Trainer:
     def learners(self) -> list[Learner]:
         return [classifier.scorer for classifier in self.program.classifiers if isinstance(classifier.scorer, Learner)]
 
+    def _program(self, scorer: Callable[[Learner], Any]) -> Program:
+        return Program(self.task, self.setup, self._classifiers(scorer, self.backbone.frozen()), self.algorithm_state)
+
     def _classifiers(self, scorer: Callable[[Learner], Any], backbone: Backbone | None = None) -> Classifiers:
         pairs = zip(self.program.classifiers, self.learners(), strict=True)
-        return Classifiers(
-            [(classifier.name, classifier.actions, scorer(learner)) for classifier, learner in pairs], backbone=backbone
-        )
+        triples = [(each.name, each.actions, scorer(learner)) for each, learner in pairs if not is_draft(each)]
+        return Classifiers(triples, backbone=backbone)
 
 
 def _trained(algorithm: Algorithm, graphs: Iterator[Graph], epoch: Epoch) -> Iterator[tuple[Any, Any]]:
