@@ -31,7 +31,7 @@ test: build
 extras: .venv/extras
 
 test-extras: build extras
-	$(BIN)/pytest -q $(patsubst %,tests/test_%.py,docs encoders released_models sklearn spacy torch vw workers)
+	$(BIN)/pytest -q $(patsubst %,tests/test_%.py,docs encoders multilabel released_models sklearn spacy torch vw workers)
 
 lint: build extras
 	$(BIN)/ruff check .

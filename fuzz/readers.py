@@ -65,7 +65,7 @@ TARGETS = {
         '"relations": [{"head": 0, "tail": 1, "type": "R"}], "id": [[1e3]]},\n{"tokens": [], "tags": []}]',
     ),
     "vw": target(
-        {vw_adapters.Sequences: "1", vw_adapters.Lines: "1"},
+        {vw_adapters.Sequences: "1", vw_adapters.Lines: "1", vw_adapters.LabelSets: "1"},
         "1 0.5 'tag|w:2 cat length:3e-1 :2 city:paris\n\nx\tNOUN | é 😀\n",
         "1:1 2:0 |w ran\n1 2 3 tag| a:-.5\n| a:inf\n",
         "-1 2 0.5 | a\nnmod:poss | b\n: | c\n01 | d\nshared | e\n",

@@ -29,7 +29,7 @@ from l2s.algorithms import (
 from l2s.algorithms.bandit.decision import Decision
 from l2s.algorithms.base import Epoch
 from l2s.debugging.checking import check
-from l2s.decoding.integer_program import Constraint
+from l2s.decoding.constraints import Constraint
 from l2s.decoding.spelling import Spelling
 from l2s.encoders.encoding import Encoder
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError

@@ -1,7 +1,7 @@
 """The scores that the bundled tasks report. Each takes the gold outputs, then the predicted ones."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set, Sized
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from itertools import compress
 from operator import eq
 from typing import Any
@@ -14,7 +14,15 @@ from l2s.structures import entity_tags
 from l2s.structures.spans import comparable
 from l2s.structures.trees import BLANK
 
-__all__ = ["Tally", "attachment_scores", "span_scores", "tag_scores"]
+__all__ = ["SET_LOSSES", "Tally", "attachment_scores", "set_scores", "span_scores", "tag_scores"]
+
+SET_LOSSES: Mapping[str, Callable[[int, int, int], float]] = {
+    "f1": lambda both, found, gold: 1 - 2 * both / (found + gold) if found + gold else 0.0,
+    "jaccard": lambda both, found, gold: 1 - both / (found + gold - both) if found + gold else 0.0,
+    "hamming": lambda both, found, gold: found + gold - 2 * both,
+    "exact": lambda both, found, gold: float(not both == found == gold),
+}
+"""Of a predicted set, from how many labels it shares with the gold set, and how many each has."""
 
 
 class Tally:
@@ -131,3 +139,15 @@ def _arc(word: Any) -> tuple[Any, str]:
     if isinstance(word, str) or not (hasattr(word, "__len__") and len(word) > 1 and isinstance(word[1], str)):
         raise L2SError(f"{word!r:.60} is not (head, relation); give a list of those for each sentence")
     return word[0], word[1].partition(":")[0]
+
+
+def set_scores(gold: Sequence[Collection[Any]], predicted: Sequence[Collection[Any]]) -> dict[str, Any]:
+    """Means over the items: `f1`, `jaccard`, `exact` matches, and `wrong_labels`. Two empty sets agree."""
+    tally, totals, count = Tally(), dict.fromkeys(SET_LOSSES, 0.0), 0
+    for truth, guess in paired(gold, predicted):
+        truth, guess, count = {(each,) for each in truth}, {(each,) for each in guess}, count + 1
+        tally.add_sets(truth, guess)
+        for name, loss in SET_LOSSES.items():
+            totals[name] += loss(len(truth & guess), len(guess), len(truth))
+    scores = {name: 1 - totals[name] / max(1, count) for name in ("f1", "jaccard", "exact")}
+    return scores | {"wrong_labels": totals["hamming"] / max(1, count), "labels": tally.by_label()}

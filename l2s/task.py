@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, get_args, overload
 
 from l2s._util import limits
 from l2s._util.validation import require_choice, require_integer
-from l2s.decoding.integer_program import Constraint
+from l2s.decoding.constraints import Constraint
 from l2s.decoding.spelling import Spelling
 from l2s.errors import L2SError, located
 from l2s.features import Templates

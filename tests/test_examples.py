@@ -47,11 +47,18 @@ def test_ocr(tmp_path):
     assert score("ocr", tmp_path / "letter.data") > 0.9
 
 
-def test_relations(tmp_path):
+@pytest.mark.parametrize("name", ["relations", "constraints"])
+def test_relations(name, tmp_path):
     record = {"tokens": ["Ann", "of", "Oslo"], "tags": ["U-Peop", "O", "U-Loc"]}
     record["relations"] = [{"head": 0, "tail": 1, "type": "Live_In"}]
     (tmp_path / "data.json").write_text(json.dumps([record] * 3))
-    assert score("relations", tmp_path / "data.json", tmp_path / "data.json") == 1
+    assert score(name, tmp_path / "data.json", tmp_path / "data.json") == 1
+
+
+def test_balance():
+    lines = subprocess.check_output([sys.executable, EXAMPLES / "balance.py"], text=True).splitlines()
+    greedy, plain, with_sizes = (float(line.split()[-1]) for line in lines)
+    assert with_sizes < 0.8 * min(greedy, plain)
 
 
 def test_knapsack():

@@ -8,8 +8,8 @@ import numpy as np
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.families.lattices import Summary
 from l2s.algorithms.svm import StructuredSVM
+from l2s.decoding.constraints import ConstrainedSearch, best_allowed
 from l2s.decoding.decoder import Decoder, Width
-from l2s.decoding.integer_program import ConstrainedSearch, best_allowed
 from l2s.errors import L2SError
 from l2s.graph import Graph, Lattice
 

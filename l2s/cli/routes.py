@@ -52,6 +52,7 @@ ROUTES: dict[Output | None, Routes] = {
     "relations": {"conll04": adapters.Relations},
     "labels": {"vw": vw_adapters.Sequences},
     "classes": {"vw": vw_adapters.Lines},
+    "sets": {"vw": vw_adapters.LabelSets},
     None: {
         "columns": adapters.ColumnTags,
         "conllu": adapters.ConlluTags,

@@ -21,9 +21,9 @@ ByOutput = NDArray[np.float64]
 HEURISTIC, COST = "heuristic", "cost"
 """The scopes of H and C."""
 
-import os
 
-PRIOR = float(os.environ.get("PRIOR", 0))
+PRIOR = 0.5
+"""H and C learn what to add to this share of an output's log-probability under the policy."""
 
 
 class Candidates:
@@ -34,9 +34,7 @@ class Candidates:
         self._features: list[Example] = []
 
     def scores(self, scope: str, averaged: bool = True) -> ByOutput:
-        scores = self.outputs.scores(scope, averaged)
-        if PRIOR:
-            scores += PRIOR * self.outputs.scores(self.policy, True, True)
+        scores = self.outputs.scores(scope, averaged) + PRIOR * self.outputs.scores(self.policy, True, normalised=True)
         if (describe := self.graph.program.task.output_features) is not None:
             new = range(len(self._features), len(self.outputs))
             self._features += [Example(describe(self.graph.examples, self.outputs.output(each))) for each in new]

@@ -3,6 +3,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from l2s.features.example import Example
+
 @final
 class Cursor: ...
 
@@ -14,3 +16,4 @@ class Matrix:
     @property
     def width(self) -> int: ...
     def digests(self) -> NDArray[np.uint64]: ...
+    def examples(self) -> list[Example]: ...

@@ -70,6 +70,20 @@ cdef class Matrix:
                 digests[row] = cursor.example.digest
         return np.asarray(digests)
 
+    def examples(self):
+        """An `Example` for each row."""
+        cdef list examples = []
+        cdef Cursor cursor = self.cursor()
+        cdef Example example
+        for row in range(self.height):
+            self.load(row, cursor)
+            example = Example.__new__(Example)
+            example.add_example(cursor.example)
+            example.width = self.width
+            example.seal()
+            examples.append(example)
+        return examples
+
     cdef Cursor cursor(self):
         cdef Cursor cursor = Cursor.__new__(Cursor)
         cursor.example.reserve(self.longest + FEW + 1)  # so that its keys lie outside it, and can be exchanged

@@ -12,7 +12,7 @@ from l2s.errors import FormatError
 from l2s.features import Example
 from l2s.formats import streams, vw_lines
 from l2s.formats.streams import StrPath
-from l2s.formats.vw_labels import FirstWords, LabelField, LabelFields
+from l2s.formats.vw_labels import FirstWords, LabelField, LabelFields, SetFields
 from l2s.formats.vw_names import Names
 from l2s.structures.labels import Label
 
@@ -57,6 +57,11 @@ class Sentence:
             )
         self._values = values
 
+    def fill_sets(self, sets: Sequence[Sequence[str]]) -> None:
+        """The same for lines that were read as `sets`. An empty one leaves its line with no label."""
+        self.fill([",".join(each) or "_" for each in sets])
+        self._values = list(map(",".join, sets))
+
     def where(self, word_index: int = 0) -> str:
         """The place of a line, counted from 0, as `file:line`."""
         return f"{self._source}:{self._line + word_index}"
@@ -81,19 +86,20 @@ def read(
     size: int | None = None,
     costs: bool = False,
     classes: Collection[str] = (),
+    sets: bool = False,
 ) -> Iterator[Sentence]:
     """Stream the sequences of a file, or pieces of them of at most `size` lines. Empty lines alone have no words.
 
     With `costs`, the file is cost-sensitive from its start, so `1 2` lists two labels and is no label and weight.
     `classes` are those of the model that it is read for, and settle whether a word such as `-1` is one.
+    With `sets`, each line has any number of labels, with commas between.
     """
     if size is not None:
         require_integer("size", size, 1)
     source, rest, line = streams.display_name(path), streams.lines(path, encoding), 1
     first = list(islice(rest, _FIRST_LINES))
-    known = LabelFields(
-        Names(vw_lines.label_fields([each for each in first if "|" in each], FirstWords(), source, 1), classes), costs
-    )
+    names = Names(vw_lines.label_fields([each for each in first if "|" in each], FirstWords(), source, 1), classes)
+    known = SetFields() if sets else LabelFields(names, costs)
     for lines, blank in vw_lines.runs(chain(first, rest), size or LONGEST + 1):
         fields = vw_lines.label_fields(lines, known, source, line)
         if size is None and len(lines) > LONGEST:

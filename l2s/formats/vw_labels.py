@@ -11,6 +11,7 @@ from l2s.structures.labels import Label
 
 _REMEMBERED = 4096
 _WORD = re.compile(r"[^ \t\v\f]+")
+_COMMA = re.compile(" ?, ?")
 _SKIPPED = re.compile(r"[^\t]*\t(?= *[^ \t][^\t]*\Z)")  # VW ignores a first column that a tab sets off
 
 
@@ -120,6 +121,28 @@ class LabelFields(dict[str, LabelField]):
         if len(set(names)) < len(names):
             raise FormatError(f"a label is listed twice among {' '.join(words)!r:.60}; list each once")
         return names
+
+
+class SetFields(dict[str, LabelField]):
+    """The same for multi-label lines, such as `1,4,7 | a`. A label's `best` is a tuple of names."""
+
+    def __init__(self) -> None:
+        self._names = Names()
+
+    def __missing__(self, text: str) -> LabelField:
+        start, words = _words(text)
+        names = _COMMA.split(" ".join(words)) if words else []
+        if not all(names) or any(" " in name or has_cost(name) for name in names):
+            raise FormatError(
+                f"{' '.join(words)!r:.40} is no list of labels; put a comma between each two, "
+                "give no weight or cost, and begin a tag with '"
+            )
+        label = Label(tuple(dict.fromkeys(map(self._names.of, names))))
+        first = text.index(words[0], start) if words else 0
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        self[text] = field = LabelField(label, text[:first], " ", len(text))
+        return field
 
 
 def _words(text: str) -> tuple[int, list[str]]:

@@ -66,7 +66,7 @@ class Names:
                 "use whole numbers, or names that begin with a letter"
             )
         if _SEVERAL.fullmatch(name) and not self._named:
-            raise FormatError(f"multilabel lines such as {name:.40} are not supported; give one label, or costs")
+            raise FormatError(f"{name:.40} is several labels; use the task `multilabel`, or give one label or costs")
         return sys.intern(name)
 
     def _keeps_zeros(self, word: str) -> bool:

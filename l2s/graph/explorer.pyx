@@ -128,7 +128,7 @@ cdef class Explorer(Walker):
 def too_large(Records graph not None):
     return TaskError(
         f"item {graph.item}: the lattice is too large for exact search, with over {WIDEST:,} states at a step or about "
-        f"{MOST_EDGES:,} edges in all; lower `history`, put less in `state`, or {ADVICE}"
+        f"{MOST_EDGES:,} edges in all; lower `history` or `markov_order`, put less in `state`, or {ADVICE}"
     )
 
 

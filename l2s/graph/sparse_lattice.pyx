@@ -40,12 +40,15 @@ cdef class SparseLattice(Trellis):
         cdef const unsigned char[::1] kept = self.checked(mask, bool).view(np.uint8)
         cdef SparseLattice finer = SparseLattice.__new__(SparseLattice)
         finer.prepare(self.graph, self.order + 1, self.reads_loss)
-        cdef int[::1] before = empty(self.n_arcs, np.intc), last = np.full(self.n_states, -1, np.intc)
-        cdef Py_ssize_t edge, state = 0, room = 0
+        cdef int[::1] before = empty(self.n_arcs, np.intc), last = empty(self.n_states, np.intc)
+        cdef Py_ssize_t edge, state = 0, room = 0, count = 0
         cdef Arc arc
+        last[:] = -1
         for edge in range(self.n_arcs - 1, -1, -1):  # chain each state's kept edges, the first last
             if kept[edge]:
                 before[edge], last[self.arcs[edge].source] = last[self.arcs[edge].source], edge
+                count += 1
+        finer.places.reset(2 * count)  # each kept edge becomes about one state
         cdef int* coarse = <int*>grown(NULL, &room, 1, sizeof(int))  # by state of the finer lattice
         coarse[0] = 0
         try:

@@ -144,7 +144,7 @@ cdef class Trellis:
         """A new edge, given the node that it leads to in the function's own graph."""
         cdef Py_ssize_t edge = self.n_arcs, target = END
         cdef Call call = self.call(state)
-        cdef uint64_t key, digest = self.states[state].digest
+        cdef uint64_t key = 0, digest = self.states[state].digest
         if edge & 0xffff == 0xffff:
             PyErr_CheckSignals()
             if edge > MOST_EDGES:

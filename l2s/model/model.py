@@ -68,9 +68,8 @@ class Model:
     ) -> None:
         require_task(task)
         self.task, self.beam, self.encoder = task, beam, as_encoder(encoder)
-        self.algorithm = algorithm_for(
-            ConstrainedSVM() if algorithm is None and task.constraints else algorithm, beam, task.defaults
-        )
+        needed = task.defaults.get("algorithm", ConstrainedSVM()) if task.constraints else None
+        self.algorithm = algorithm_for(needed if algorithm is None else algorithm, beam, task.defaults)
         defaults = defaults_for(self.algorithm, task.defaults)
         self.epochs: int = defaults["epochs"] if epochs is None else epochs
         self.learner: Settings = defaults["learner"] if learner is None else learner

@@ -3,6 +3,8 @@
 from typing import Any
 
 from l2s.task import Task
+from l2s.tasks.multilabel.relevance import relevance
+from l2s.tasks.multilabel.task import label_sets, multilabel
 from l2s.tasks.ner import ner
 from l2s.tasks.parse.task import parse
 from l2s.tasks.pos import pos, tagger
@@ -10,13 +12,13 @@ from l2s.tasks.relations.task import relations
 from l2s.tasks.segment.task import segment
 from l2s.tasks.sequence import classify, sequence
 
-BUNDLED = {each.name: each for each in (pos, ner, parse, segment, relations, sequence, classify)}
+BUNDLED = {each.name: each for each in (pos, ner, parse, segment, relations, sequence, classify, multilabel)}
 
-__all__ = ["BUNDLED", "classify", "ner", "parse", "pos", "relations", "segment", "sequence"]
+__all__ = ["BUNDLED", "classify", "label_sets", "multilabel", "ner", "parse", "pos", "relations", "segment", "sequence"]
 
 
 def stock(origin: str | None, signature: dict[str, Any]) -> Task | None:
     """The task that a model file names, if it comes with l2s."""
     if (origin, signature["templates"]) == (pos.name, None) and signature["history"] != 2:
         return tagger  # `SequenceTagger`, as format 2 saved it
-    return tagger if origin == tagger.name else BUNDLED.get(origin or "")
+    return {**BUNDLED, tagger.name: tagger, relevance.name: relevance}.get(origin or "")

@@ -1,10 +1,7 @@
 """What the algorithms that select among complete outputs share: a greedy policy, and a cost function."""
 
-import os
 from abc import abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,8 +16,6 @@ from l2s.graph import Graph
 from l2s.graph.cache import Cache
 from l2s.learners.scopes import draft
 
-STAKE = float(os.environ.get("STAKE", 0))
-
 
 @dataclass(frozen=True, kw_only=True)
 class Selecting(LinearOnly):
@@ -34,10 +29,8 @@ class Selecting(LinearOnly):
 
     folds: int = 3
 
-    margin: float = 1.0
+    margin: float = 2.0
     """By how much a better output must lead, for each mistake of usual cost."""
-
-    defaults: ClassVar[Mapping[str, Any]] = {"epochs": 10}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -78,11 +71,7 @@ class Selecting(LinearOnly):
             scores, gradient = candidates.scores(scope, averaged=False), np.zeros(len(losses))
             for each in regrets:
                 rivals = _softmax(scores[: len(each)] + self.margin * np.minimum(each, 4))
-                if STAKE:
-                    rivals *= np.where(each > 0, np.minimum(each, STAKE), 1)
-                gradient[: len(each)] += rivals - rivals.sum() * _softmax(
-                    np.where(each == 0, scores[: len(each)], -np.inf)
-                )
+                gradient[: len(each)] += rivals - _softmax(np.where(each == 0, scores[: len(each)], -np.inf))
             candidates.learn(gradient, scope)
 
 

@@ -106,3 +106,31 @@ class OwnSequences(Sequences):
 
     def algorithm(self) -> str | None:
         return None
+
+
+class LabelSets(Adapter):
+    """Multi-label lines. Each is an item, and one with no label has the empty set."""
+
+    ready_made = True
+
+    def read(self, path: StrPath, encoding: str | None) -> Iterator[vw.Sentence]:
+        return vw.read(path, encoding, 1, sets=True)
+
+    def item(self, sentence: vw.Sentence, named: bool = False) -> Example:
+        return sentence.examples([None], named)[0]
+
+    def explained(self, sentence: vw.Sentence) -> tuple[str, Example]:
+        return sentence.where(), self.item(sentence, named=True)
+
+    def labels(self, sentence: vw.Sentence) -> Any:
+        return sentence.labels()[0].best
+
+    def require_known(self, first: vw.Sentence, y: Sequence[Any]) -> None:
+        """The model's actions are not its labels."""
+
+    def fill(self, sentence: vw.Sentence, output: Any) -> None:
+        sentence.fill_sets([sorted(map(str, output), key=lambda name: (len(name), name))] * len(sentence.words))
+
+    def review(self, first: vw.Sentence, y: Sequence[Any]) -> None:
+        if not any(y):
+            raise FormatError(f"{first.where()}: no line of the file has a label; list them as in `1,4 | a`")

@@ -1,7 +1,6 @@
 """`CostSensitiveClassifier`: scikit-learn's conventions around the linear learner."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from numbers import Number
 from typing import Any, Self
 
@@ -9,18 +8,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import unique_labels
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from l2s._util import limits
 from l2s._util.validation import require_integer
 from l2s.errors import L2SError
 from l2s.features.matrix import Matrix
-from l2s.features.sparse import require_convertible
+from l2s.integrations.sklearn.conventions import matrix_of, undoing
 from l2s.integrations.sklearn.engine import Engine, Supervision
 from l2s.integrations.sklearn.targets import is_one_hot, numbers, require_costs, target
 from l2s.learners import Linear
-
-FAR = 1e4  # times its range: how far from 0 a column may lie
 
 
 class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
@@ -57,8 +53,8 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         """Train from scratch. The order of the rows does not matter."""
         if self.epochs is not None:
             require_integer("epochs", self.epochs, 1)
-        with _undoing(self):
-            matrix, y = self._matrix(X, reset=True), target(y)
+        with undoing(self):
+            matrix, y = matrix_of(self, X, reset=True), target(y)
             self._knows_costs = False
             classes = np.arange(y.shape[1]) if y.ndim == 2 else self._named_classes(y)
             engine, supervision = self._new_engine(classes), self._supervision(matrix, y, classes, sample_weight)
@@ -71,8 +67,8 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over the rows, in their order. With labels, the first call must name all the `classes`."""
         first = not hasattr(self, "engine_")
-        with _undoing(self):
-            matrix, y = self._matrix(X, reset=first), target(y)
+        with undoing(self):
+            matrix, y = matrix_of(self, X, reset=first), target(y)
             if classes is None and first and y.ndim == 1:
                 raise L2SError("the first call of partial_fit needs `classes`, since a batch may lack some")
             known = self.classes_ if not first else np.arange(y.shape[1]) if classes is None else unique_labels(classes)
@@ -86,7 +82,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Any:
         """Each row's class of highest score."""
-        best = self._best(self._matrix(X, reset=False))
+        best = self._best(matrix_of(self, X, reset=False))
         return self.classes_[best]
 
     def decision_function(self, X: Any) -> Any:
@@ -106,30 +102,18 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         """The accuracy or, where there are costs, minus the mean cost."""
         if (y := target(y)).ndim == 1 and self.class_costs is None:
             return float(super().score(X, y, _weights(sample_weight, len(y))))
-        matrix = self._matrix(X, reset=False)
+        matrix = matrix_of(self, X, reset=False)
         supervision = self._supervision(matrix, y, self.classes_, sample_weight)
         return -float(np.average(supervision.costs[supervision.index, self._best(matrix)], weights=supervision.weights))
 
     def _scores(self, X: Any) -> Any:
-        matrix = self._matrix(X, reset=False)
+        matrix = matrix_of(self, X, reset=False)
         with self.engine_.scoring() as scores:
             return scores.all(matrix).astype(float)
 
     def _best(self, matrix: Matrix) -> Any:
         with self.engine_.scoring() as scores:
             return scores.best(matrix)
-
-    def _matrix(self, X: Any, reset: bool) -> Matrix:
-        if not reset:
-            check_is_fitted(self, "engine_")
-        require_convertible(X)
-        # The native code looks at every value anyway.
-        floats = [np.float64, np.float32]
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=False)
-        if reset:
-            self._origin = _origin(X)
-        origin = getattr(self, "_origin", None)
-        return Matrix(X if origin is None else np.asarray(X - origin))
 
     def _new_engine(self, classes: Any) -> Engine:
         require_integer("the number of classes", len(classes), 1, limits.ACTIONS)
@@ -173,23 +157,3 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
 def _weights(given: Any, count: int) -> Any:
     given = 1 if given is None else given
     return numbers(np.full(count, given) if isinstance(given, Number) else given, "sample_weight")
-
-
-@contextmanager
-def _undoing(estimator: BaseEstimator) -> Iterator[None]:
-    """If the block fails, the estimator stays as it was. Checking X alone changes what it expects."""
-    before = dict(vars(estimator))
-    try:
-        yield
-    except BaseException:
-        estimator.__dict__ = before
-        raise
-
-
-def _origin(X: Any) -> Any:
-    """What to subtract from columns that vary too little for the learner's 32 bits, as times do; or None."""
-    if not isinstance(X, np.ndarray) or not (abs(X[0]) > FAR).any():
-        return None
-    least = X.min(axis=0, keepdims=True).astype(float)
-    is_far = abs(least) > FAR * (1 + X.max(axis=0) - least)
-    return np.where(is_far, least, 0) if is_far.any() else None

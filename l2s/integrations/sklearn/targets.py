@@ -43,7 +43,7 @@ def require_costs(y: Any) -> None:
     elif (low >= 0 and _near(y.sum(axis=1), 1)) or (high <= 0 and _near(logsumexp(y, axis=1), 0)):
         kind, cure = "probabilities", "pass y.argmax(axis=1), or -2 * y as costs"
     elif marked and not (lows == 1).all():
-        kind, cure = "a multi-label indicator", "wrap the classifier in sklearn.multioutput.MultiOutputClassifier"
+        kind, cure = "a multi-label indicator", "use MultiLabelClassifier"
     else:
         return
     raise L2SError(f"y looks like {kind}, but a matrix is read as costs; {cure}. If it does hold costs, pass 2 * y")

@@ -1,0 +1,99 @@
+# cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
+"""How likely each label is on its own, by least squares."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from l2s.data import derived, paired
+from l2s.features import Example
+from l2s.learners import Linear
+from l2s.model import Model
+from l2s.search import Search
+from l2s.task import task
+
+FOLDS = 5
+RATES = (0.08, 0.2, 0.6)  # a low one regularises. The first fold picks among them.
+EPOCHS, LEAST_VISITS = 8, 3_000  # a small sample gets more epochs
+ANCHOR = ()  # an action that never costs anything, so that an item with no labels teaches too
+
+Sets = Sequence[Collection[Any]]
+
+
+class Ranking(NamedTuple):
+    """Labels, the likeliest first, and their chances, which may stray beyond 0 and 1."""
+
+    labels: list[Any]
+    chances: list[float]
+
+
+def prepare(x: Any, y: Collection[Any] | None) -> tuple[Example, Collection[Any] | None]:
+    return x if type(x) is Example else Example(x), y
+
+
+def with_labels(labels: tuple[Any, ...], X: Sequence[Any], y: Sets) -> tuple[Any, ...]:
+    new = {label for each in y for label in each}.difference(labels)
+    return (*labels, *sorted(new, key=repr)) if new else labels
+
+
+def labels_of(X: Sequence[Any], y: Sets) -> tuple[Any, ...]:
+    return with_labels((), X, y)
+
+
+@task(prepare=prepare, setup=labels_of, update=with_labels, history=0)
+def relevance(search: Search, item: tuple[Example, Any]) -> Any:
+    """One decision, in which each absent label costs 1. So a label's score estimates its chance, less 1."""
+    (example, gold), labels = item, search.setup
+
+    def costs() -> dict[Any, float]:
+        return dict.fromkeys(labels, 1.0) | dict.fromkeys([ANCHOR, *gold], 0.0)
+
+    action = search.predict(example, costs=None if gold is None else costs)
+    search.loss(gold is not None and action != ANCHOR and action not in gold)
+    return action
+
+
+def ranking(model: Model, x: Any, size: int) -> Ranking:
+    scores = (root := model.graph(x).root) and root.scores()
+    labels = [label for label in sorted(scores, key=scores.__getitem__, reverse=True)[:size] if label != ANCHOR]
+    return Ranking(labels, [scores[label] + 1 for label in labels])
+
+
+def jackknifed(X: Sequence[Any], y: Sets, size: int) -> tuple[Model, list[Ranking]]:
+    """A model of all the items, and each one's ranking by a model that never saw it."""
+    count = len(X)
+    epochs = max(EPOCHS, math.ceil(LEAST_VISITS / count))
+
+    def fitted(fold: int, rate: float) -> Model:
+        """Every model takes as many steps, so that their scores are alike."""
+        learner = Linear("regression", rate, damping=100, dropout=0.1)
+        rest = derived(X, partial(part, X, y, fold, False))
+        if len({frozenset(each) for each in rest[1]}) < 2:  # too little is left to learn from
+            rest = X, y
+        passes = round(epochs * count / len(rest[0]))
+        return Model(relevance, "aggrevate", passes, progress=False, learner=learner).fit(*rest)
+
+    def guesses(fold: int, rate: float) -> list[Ranking]:
+        model = fitted(fold, rate)
+        return [ranking(model, x, size) for x, _ in part(X, y, fold, True)]
+
+    trials = {rate: guesses(0, rate) for rate in RATES}
+    held_out = [gold for _, gold in part(X, y, 0, True)]
+    rate = min(RATES, key=lambda rate: sum(map(squared_error, trials[rate], held_out)))
+    folds = list(map(iter, [trials[rate], *(guesses(fold, rate) for fold in range(1, FOLDS))]))
+    return fitted(-1, rate), [next(folds[fold_of(item)]) for item in range(count)]
+
+
+def fold_of(item: int) -> int:
+    """Neither a sorted file nor one that repeats with a short period puts all of a kind in one fold."""
+    return (item + item // FOLDS) % FOLDS
+
+
+def part(X: Sequence[Any], y: Sets, fold: int, is_inside: bool) -> Iterator[tuple[Any, Any]]:
+    return (pair for item, pair in enumerate(paired(X, y)) if (fold_of(item) == fold) == is_inside)
+
+
+def squared_error(guess: Ranking, gold: Collection[Any]) -> float:
+    chances = dict.fromkeys(gold, 0.0) | dict(zip(*guess, strict=True))
+    return sum([(min(1, max(0, chance)) - (label in gold)) ** 2 for label, chance in chances.items()])
