@@ -254,3 +254,14 @@ def test_what_is_refused():
             call(0)
     with pytest.raises(l2s.L2SError, match="no option 9"):
         outputs.add([9])
+
+
+@pytest.mark.parametrize("algorithm", ["hcsearch", "reranking", "cascade", "decomposed", "constrainedsvm"])
+def test_a_rare_dear_miss_counts_by_its_cost(algorithm):
+    @l2s.task(markov_order=0)
+    def watch(search, is_faulty):
+        warns = search.predict(["constant"], is_faulty)
+        search.loss(0 if warns == is_faulty else 200 if is_faulty else 1)
+        return warns
+
+    assert l2s.Model(watch, algorithm, 3).fit([i % 20 == 0 for i in range(400)]).predict([False]) == [True]

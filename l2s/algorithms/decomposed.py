@@ -10,7 +10,7 @@ from l2s._util import limits
 from l2s._util.validation import require_integer, require_number
 from l2s.algorithms.base import Epoch
 from l2s.algorithms.families.lattices import Summary
-from l2s.algorithms.families.linear import LinearOnly
+from l2s.algorithms.families.linear import LinearOnly, in_mistakes
 from l2s.decoding.decoder import Decoder, Width, decoder_for
 from l2s.graph import Graph, Outputs, reference
 
@@ -45,11 +45,10 @@ class Decomposed(LinearOnly):
         outputs = neighbours(Outputs(graph, losses=True), path.options, self.k)
         losses = outputs.losses()
         scores, gradient = outputs.scores() + self.margin * losses, np.zeros(len(outputs))
-        is_good = np.isclose(losses, losses.min(), 1e-9, 0)
-        rival, good = scores.argmax(), np.where(is_good, scores, -np.inf).argmax()
-        gradient[rival] += 1
-        gradient[good] -= 1
-        if not is_good.all():
+        stakes = in_mistakes(losses, losses.min(), epoch.state)
+        rival, good = scores.argmax(), np.where(stakes == 0, scores, -np.inf).argmax()
+        if stakes.any():
+            gradient[[good, rival]] = -stakes[rival], stakes[rival]
             outputs.learn(gradient)
         has_oracle = any(node.oracle for node in path.nodes)
         epoch.cache.offer(graph, graph, self.megabytes)

@@ -1,5 +1,6 @@
 """Pairing a user's X with y."""
 
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
 from functools import partial
 from itertools import repeat, zip_longest
@@ -60,3 +61,8 @@ def _in_step(X: Iterable[Any], y: Iterable[Any]) -> Pairs:
             short = "X" if x is _MISSING else "y"
             raise L2SError(f"item {item}: {short} has run out; X and y must be of equal length")
         yield x, labels
+
+
+def fold_of(item: int, folds: int) -> int:
+    """The fold of an item, by its number. Neither an order in the data nor a period shows in it."""
+    return zlib.crc32(b"%d" % item) % folds

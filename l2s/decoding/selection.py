@@ -33,13 +33,17 @@ class Candidates:
         self.graph, self.policy, self.outputs = graph, policy, Outputs(graph, order, losses, policy)
         self._features: list[Example] = []
 
-    def scores(self, scope: str, averaged: bool = True) -> ByOutput:
-        scores = self.outputs.scores(scope, averaged) + PRIOR * self.outputs.scores(self.policy, True, normalised=True)
+    def scores(self, scope: str, averaged: bool = True, trust: float = 1.0) -> ByOutput:
+        """What a scope has learned counts by `trust`, beside the policy's opinion."""
+        scores = self.outputs.scores(scope, averaged)
         if (describe := self.graph.program.task.output_features) is not None:
             new = range(len(self._features), len(self.outputs))
             self._features += [Example(describe(self.graph.examples, self.outputs.output(each))) for each in new]
             scores += self._ranker(scope, averaged).scores([self._features])[0]
-        return scores
+        return trust * scores + PRIOR * self.outputs.scores(self.policy, averaged=True, normalised=True)
+
+    def final_scores(self) -> ByOutput:
+        return self.scores(COST, trust=self.graph.program.state.get("trust", 1.0))
 
     def learn(self, gradient: ByOutput, scope: str) -> None:
         """One update against a gradient of the latest `scores`."""
@@ -65,13 +69,13 @@ class Selection(Decoder):
         """Add outputs: at least `count`, if there are so many. `heuristic()` scores those that there are so far."""
 
     def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
-        scores = (candidates := self._generated(graph, count)).scores(COST)
+        scores = (candidates := self._generated(graph, count)).final_scores()
         return ((scores.item(each), candidates.outputs.options(each)) for each in (-scores).argsort(kind="stable"))
 
     def review(self, graph: Graph, labelled: Graph) -> tuple[list[int], dict[str, float]]:
         candidates, judged = self._generated(graph), Outputs(labelled, losses=True)
         paths = list(map(candidates.outputs.options, range(len(candidates.outputs))))
-        numbers, best = list(map(judged.add, paths)), int(candidates.scores(COST).argmax())
+        numbers, best = list(map(judged.add, paths)), int(candidates.final_scores().argmax())
         least, loss = min(losses := judged.losses()), losses[numbers[best]]
         return paths[best], {"generation_loss": float(least), "selection_loss": float(loss - least)}
 

@@ -1,11 +1,14 @@
 """What the algorithms that score a trellis share."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
+from l2s.algorithms.base import State
 from l2s.algorithms.families.caching import Caching
 from l2s.errors import L2SError
-from l2s.graph import Graph
 from l2s.learners import Linear
 from l2s.learners.backbone import Settings
 
@@ -21,6 +24,11 @@ class LinearOnly(Caching):
             raise L2SError(f"{type(self).__name__} trains only the linear learner; try a beam trainer")
 
 
-def fold_of(graph: Graph, folds: int) -> int:
-    """An item's fold, which is the same in every epoch. No short period in the data's order shows in it."""
-    return int(graph.item * 0.6180339887498949 % 1 * folds)
+def in_mistakes(losses: NDArray[np.float64], least: Any, state: State) -> NDArray[np.float64]:
+    """Each loss over `least`, as a multiple of a usual mistake: the mean of the smallest excess that items have."""
+    regrets = np.where(losses - least > 1e-9 * abs(losses), losses - least, 0)  # equal ones, summed in another order
+    if not regrets.any():
+        return regrets
+    total, count = state.get("gaps", (0.0, 0))
+    total, count = state["gaps"] = total + float(regrets[regrets > 0].min()), count + 1
+    return regrets * (count / total)

@@ -9,12 +9,19 @@ from l2s._util import limits
 from l2s._util.validation import require_integer, require_number
 from l2s.algorithms.auto import Auto
 from l2s.algorithms.base import Epoch, Outcome, State
-from l2s.algorithms.families.linear import LinearOnly, fold_of
+from l2s.algorithms.families.linear import LinearOnly, in_mistakes
+from l2s.data import fold_of
 from l2s.decoding.decoder import Width
 from l2s.decoding.selection import COST, HEURISTIC, ByOutput, Candidates, Selection
 from l2s.graph import Graph
 from l2s.graph.cache import Cache
+from l2s.graph.teacher import WIDEST_MARGIN
 from l2s.learners.scopes import draft
+
+TRUSTS = (1.0, 0.5, 2.0, 0.25, 0.125, 0.0)
+"""How much C may count beside the policy. It gets the one that has lately lost least on items that it never saw."""
+
+FADING = 0.999  # of those losses, for each item
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,42 +55,47 @@ class Selecting(LinearOnly):
         return Auto().findings(state)
 
     def train(self, graph: Graph, epoch: Epoch) -> Outcome:
-        own, uncached = fold_of(graph, self.folds), replace(epoch, cache=Cache())
+        own, uncached = fold_of(graph.item, self.folds), replace(epoch, cache=Cache())
         others = [fold for fold in range(self.folds) if fold != own]
         outcome = Auto().train(graph, uncached)
         for fold in others:
-            Auto().train(graph.under(draft(f"policy {fold}")), uncached)
-        graph, policy = epoch.cache.take(graph, Graph) or graph, draft(f"policy {own}")
-        scopes = [HEURISTIC, *(draft(f"{HEURISTIC} {fold}") for fold in others)]
-        self.learn_heuristic(Candidates(graph, self.order, True, policy), scopes, epoch.state)
-        candidates = Candidates(graph, self.order, True, policy)
-        self.decoder(None).generate(candidates, lambda: candidates.scores(draft(f"{HEURISTIC} {own}")))
-        self.rank(candidates, [len(candidates.outputs)], [COST], epoch.state)
+            Auto().train(graph.under(_of("policy", fold)), uncached)
+        graph, policy = epoch.cache.take(graph, Graph) or graph, _of("policy", own)
+        self.learn_heuristic(Candidates(graph, self.order, True, policy), _scopes(HEURISTIC, others), epoch.state)
+        candidates, heuristic, cost = Candidates(graph, self.order, True, policy), _of(HEURISTIC, own), _of(COST, own)
+        self.decoder(None).generate(candidates, lambda: candidates.scores(heuristic))
+        losses, totals = candidates.outputs.losses(), epoch.state.setdefault("trials", [0.0] * len(TRUSTS))
+        for place, trust in enumerate(TRUSTS):
+            totals[place] = FADING * totals[place] + float(losses[candidates.scores(cost, trust=trust).argmax()])
+        epoch.state["trust"] = TRUSTS[totals.index(min(totals))]
+        self.rank(candidates, [len(losses)], _scopes(COST, others), epoch.state)
         if graph.merges:  # in a tree the next search goes elsewhere
             epoch.cache.offer(graph, graph, self.megabytes)
         return outcome
 
     def rank(self, candidates: Candidates, sizes: list[int], scopes: list[str], state: State) -> None:
-        """Teach each scope to put an output of least loss first, among the first so many for each of `sizes`."""
+        """Teach each scope to put an output of least loss first, among the first so many for each of `sizes`.
+
+        A list counts by its cheapest mistake.
+        """
         losses = candidates.outputs.losses()
-        regrets = [each for size in sizes if (each := in_mistakes(losses[:size], state)).any()]
+        regrets = [each for size in sizes if (each := in_mistakes(losses[:size], losses[:size].min(), state)).any()]
         for scope in scopes if regrets else ():
             scores, gradient = candidates.scores(scope, averaged=False), np.zeros(len(losses))
             for each in regrets:
-                rivals = _softmax(scores[: len(each)] + self.margin * np.minimum(each, 4))
-                gradient[: len(each)] += rivals - _softmax(np.where(each == 0, scores[: len(each)], -np.inf))
+                own = scores[: len(each)]
+                rivals = _softmax(own + self.margin * np.minimum(each, WIDEST_MARGIN))
+                gradient[: len(each)] += each[each > 0].min() * (rivals - _softmax(np.where(each == 0, own, -np.inf)))
             candidates.learn(gradient, scope)
 
 
-def in_mistakes(losses: ByOutput, state: State) -> ByOutput:
-    """Each loss over the least, in units of the usual gap between the best and the next."""
-    regrets = losses - losses.min()
-    regrets[regrets <= 1e-9 * abs(losses).max()] = 0  # equal losses, summed in another order
-    if not regrets.any():
-        return regrets
-    total, count = state.get("gaps", (0.0, 0))
-    total, count = state["gaps"] = total + float(regrets[regrets > 0].min()), count + 1
-    return regrets * (count / total)
+def _of(scope: str, fold: int) -> str:
+    """The copy of a scope that never learns from a fold."""
+    return draft(f"{scope} {fold}")
+
+
+def _scopes(scope: str, folds: list[int]) -> list[str]:
+    return [scope, *(_of(scope, fold) for fold in folds)]
 
 
 def _softmax(scores: ByOutput) -> ByOutput:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from l2s.data import derived, paired
+from l2s.data import derived, fold_of, paired
 from l2s.features import Example
 from l2s.learners import Linear
 from l2s.model import Model
@@ -82,16 +82,11 @@ def jackknifed(X: Sequence[Any], y: Sets, size: int) -> tuple[Model, list[Rankin
     held_out = [gold for _, gold in part(X, y, 0, True)]
     rate = min(RATES, key=lambda rate: sum(map(squared_error, trials[rate], held_out)))
     folds = list(map(iter, [trials[rate], *(guesses(fold, rate) for fold in range(1, FOLDS))]))
-    return fitted(-1, rate), [next(folds[fold_of(item)]) for item in range(count)]
-
-
-def fold_of(item: int) -> int:
-    """Neither a sorted file nor one that repeats with a short period puts all of a kind in one fold."""
-    return (item + item // FOLDS) % FOLDS
+    return fitted(-1, rate), [next(folds[fold_of(item, FOLDS)]) for item in range(count)]
 
 
 def part(X: Sequence[Any], y: Sets, fold: int, is_inside: bool) -> Iterator[tuple[Any, Any]]:
-    return (pair for item, pair in enumerate(paired(X, y)) if (fold_of(item) == fold) == is_inside)
+    return (pair for item, pair in enumerate(paired(X, y)) if (fold_of(item, FOLDS) == fold) == is_inside)
 
 
 def squared_error(guess: Ranking, gold: Collection[Any]) -> float:
