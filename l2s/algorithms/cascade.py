@@ -98,4 +98,4 @@ class Cascade(LinearOnly):
 def _gold(lattice: SparseLattice) -> Mask:
     """By edge, whether it is on a path of least loss."""
     gains = lattice.through(-lattice.edge_losses())
-    return gains >= gains[0] - 1e-9 * abs(gains[0])
+    return gains >= gains.item(0) - 1e-9 * abs(gains.item(0))

@@ -17,7 +17,10 @@ from l2s.graph import Graph, Outputs, reference
 
 @dataclass(frozen=True)
 class Decomposed(LinearOnly):
-    """A structured SVM whose only rivals are the outputs within `k` changes of the reference's."""
+    """A structured SVM whose only rivals are the outputs within `k` changes of the reference's.
+
+    Each set of changed steps has a hinge of its own. Under one for all, the worst mistake would hide the others.
+    """
 
     k: int = 2
 
@@ -44,15 +47,18 @@ class Decomposed(LinearOnly):
         path = graph.run(reference)
         outputs = neighbours(Outputs(graph, losses=True), path.options, self.k)
         losses = outputs.losses()
-        scores, gradient = outputs.scores() + self.margin * losses, np.zeros(len(outputs))
-        stakes = in_mistakes(losses, losses.min(), epoch.state)
-        rival, good = scores.argmax(), np.where(stakes == 0, scores, -np.inf).argmax()
+        scores, stakes = outputs.scores() + self.margin * losses, in_mistakes(losses, losses.min(), epoch.state)
+        good = np.where(stakes == 0, scores, -np.inf).argmax()
+        rivals, gradient = np.flatnonzero(scores > scores[good]), np.zeros(len(outputs))
+        rivals = rivals[(-scores[rivals]).argsort(kind="stable")]
+        worst = rivals[np.unique(outputs.kinds()[rivals], return_index=True)[1]]
+        gradient[worst] = stakes[worst]
+        gradient[good] = -gradient.sum()
         if stakes.any():
-            gradient[[good, rival]] = -stakes[rival], stakes[rival]
             outputs.learn(gradient)
         has_oracle = any(node.oracle for node in path.nodes)
         epoch.cache.offer(graph, graph, self.megabytes)
-        return Summary(float(scores[rival] - scores[good]), has_oracle, len(outputs) > 1, len(path.options))
+        return Summary(float(scores.max() - scores[good]), has_oracle, len(outputs) > 1, len(path.options))
 
 
 def neighbours(outputs: Outputs, options: list[int], k: int) -> Outputs:

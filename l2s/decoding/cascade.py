@@ -23,7 +23,7 @@ class CascadeSearch(Decoder):
     def survivors(self, lattice: SparseLattice, max_marginals: NDArray[np.float64]) -> NDArray[np.bool_]:
         """The edges within the order's threshold of the best path, but no more than `width` a step on average."""
         thresholds = lattice.graph.program.state.get("thresholds", {})
-        kept = max_marginals >= max_marginals[0] - thresholds.get(lattice.order, 1e300)
+        kept: NDArray[np.bool_] = max_marginals >= max_marginals[0] - thresholds.get(lattice.order, 1e300)
         best = lattice.best_path(max_marginals)[0]
         if np.count_nonzero(kept) > (most := self.width * len(best)):
             kept[(-max_marginals).argsort(kind="stable")[most:]] = False
@@ -38,8 +38,8 @@ class CascadeSearch(Decoder):
         yield through.item(0), (best := lattice.best_path(through)[1])
 
         def exits(state: int) -> list[tuple[float, int, int]]:
-            ways = [(through.item(edge), *way) for edge, *way in lattice.exits(state) if through[edge] > -np.inf]
-            return [(max(ways)[0] - score, option, target) for score, option, target in ways]
+            ways = [(through.item(edge), option, to) for edge, option, to in lattice.exits(state)]
+            return [(max(ways)[0] - score, option, to) for score, option, to in ways if score > -np.inf]
 
         others = ((through.item(0) - regret, options[-2::-1]) for regret, options in ranked(0, exits))
         yield from (path for path in others if path[1] != best)

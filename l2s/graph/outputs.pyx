@@ -88,7 +88,7 @@ cdef class Outputs(Trellis):
         Later actions stay as they were if `keeps`, or else only those that were forced on the way to `output`.
         With `alternatives`, only so many outputs are added: those whose action the policy likes best beside the old.
         """
-        cdef Py_ssize_t i, place, option, state, start = self.size, length = self.unfold(output)
+        cdef Py_ssize_t i, place, option, start = self.size, length = self.unfold(output)
         cdef Py_ssize_t most = MOST_OUTPUTS if alternatives is None else alternatives, whole = self.edits[output].whole
         self.script, self.parent, self.pinned = [], output, bytearray([keeps]) * length
         i = output
@@ -122,6 +122,14 @@ cdef class Outputs(Trellis):
         """The step at which an output leaves the one that it was made from; -1 if it came from `add`."""
         self.require(output)
         return self.edits[output].place - 1
+
+    def kinds(self):
+        """By output, a number that is equal for those that were made by changes at the same steps."""
+        cdef uint64_t[::1] kinds = np.zeros(self.size, np.uint64)
+        for output in range(self.size):
+            if self.edits[output].parent >= 0:
+                kinds[output] = kinds[self.edits[output].parent] + mark(self.edits[output].place, 0)
+        return np.asarray(kinds)
 
     def options(self, Py_ssize_t output):
         """As in `Path.options`."""

@@ -81,7 +81,10 @@ cdef class Trellis:
         return np.asarray(losses)
 
     def edge_scores(self, scope=None, bint averaged=False, bint normalised=False):
-        """Each edge's score, which is kept until `learn_edges`. In training they are as for an update, or `averaged`."""
+        """Each edge's score, or its log-probability if `normalised`. It is kept until `learn_edges`.
+
+        In training it is as for an update, unless `averaged`.
+        """
         cdef tuple weights = (scope, averaged)
         scores, earlier = empty(self.n_arcs), self.known.get((weights, normalised), ())
         cdef double[::1] out = scores

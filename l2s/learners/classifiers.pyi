@@ -3,7 +3,7 @@ from typing import Any, final
 
 from l2s.learners.actions import Actions
 from l2s.learners.backbone import Backbone
-from l2s.learners.interface import Learner, Scorer
+from l2s.learners.interface import Scorer
 
 @final
 class Classifier:
@@ -44,7 +44,7 @@ class Classifiers:
     def __new__(
         cls,
         triples: Iterable[tuple[Any, Actions | None, Scorer]] = (),
-        factory: Callable[[Any, bool], tuple[Actions | None, Learner]] | None = None,
+        factory: Callable[[Any, bool], tuple[Actions | None, Scorer]] | None = None,
         backbone: Backbone | None = None,
     ) -> Classifiers: ...
     @property

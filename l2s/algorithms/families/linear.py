@@ -31,4 +31,4 @@ def in_mistakes(losses: NDArray[np.float64], least: Any, state: State) -> NDArra
         return regrets
     total, count = state.get("gaps", (0.0, 0))
     total, count = state["gaps"] = total + float(regrets[regrets > 0].min()), count + 1
-    return regrets * (count / total)
+    return regrets * float(count / total)

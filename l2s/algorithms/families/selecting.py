@@ -99,5 +99,5 @@ def _scopes(scope: str, folds: list[int]) -> list[str]:
 
 
 def _softmax(scores: ByOutput) -> ByOutput:
-    weights = np.exp(scores - scores.max())
-    return weights / weights.sum()
+    weights: ByOutput = np.exp(scores - scores.max())
+    return weights / float(weights.sum())

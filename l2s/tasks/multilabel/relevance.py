@@ -55,7 +55,7 @@ def relevance(search: Search, item: tuple[Example, Any]) -> Any:
 
 
 def ranking(model: Model, x: Any, size: int) -> Ranking:
-    scores = (root := model.graph(x).root) and root.scores()
+    scores = root.scores() if (root := model.graph(x).root) else {}
     labels = [label for label in sorted(scores, key=scores.__getitem__, reverse=True)[:size] if label != ANCHOR]
     return Ranking(labels, [scores[label] + 1 for label in labels])
 
