@@ -7,6 +7,7 @@ from statistics import fmean
 
 import label_sets
 import numpy as np
+import relations
 from common import corpus, describe_machine, example, table, timed, tokens
 from label_sets import example_f1
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -150,7 +151,7 @@ def decomposed():
 
 def amortised():
     joint, runs = example("constraints"), []
-    train, test = (joint.read(corpus("conll04", split, "json")) for split in ("train", "test"))
+    train, test = (relations.read(split, "json") for split in ("train", "test"))
     for seed in SEEDS:
         model = l2s.Model(joint.extract, seed=seed, progress=False).fit(*train)
         scores, graphs = model.evaluate(*test), list(map(model.graph, test[0]))

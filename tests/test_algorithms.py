@@ -14,7 +14,7 @@ COMBINATIONS = [l2s.LOLS(*pair) for pair in itertools.product(["reference", "lea
 @pytest.mark.parametrize("algorithm", [*ALGORITHMS, *COMBINATIONS, l2s.LOLS(horizon=1), l2s.LOLS(steps=2)], ids=str)
 @pytest.mark.parametrize("markov", [True, False])
 def test_every_algorithm_learns_to_tag(algorithm, markov):
-    markov |= isinstance(as_algorithm(algorithm), LatticeTraining)
+    markov |= isinstance(as_algorithm(algorithm), LatticeTraining | l2s.Cascade)
     task = l2s.task(prepare=l2s.features.words, markov=markov)(tagging)
     X, y = sentences(30, seed=1)
     assert l2s.Model(task, algorithm).fit(*sentences(80)).predict(X) == y

@@ -248,6 +248,8 @@ def test_what_is_refused():
         l2s.Model(tag, l2s.Decomposed(k=5)).fit([X[0] * 30], [y[0] * 30])
     with pytest.raises(l2s.L2SError, match="beam is 'exact'"):
         l2s.Model(tag, "hcsearch", 1).fit(X, y).predict(X, beam="exact")
+    with pytest.raises(l2s.L2SError, match="pruning"):
+        l2s.Model(tag, "cascade", 1).fit(X, y).marginals(X[0])
     outputs = Outputs(l2s.Model(tag, epochs=1).fit(X, y).graph(X[0]))
     for call in outputs.options, outputs.departure, outputs.action, lambda each: outputs.expand(each, True):
         with pytest.raises(IndexError):
@@ -265,3 +267,9 @@ def test_a_rare_dear_miss_counts_by_its_cost(algorithm):
         return warns
 
     assert l2s.Model(watch, algorithm, 3).fit([i % 20 == 0 for i in range(400)]).predict([False]) == [True]
+
+
+def test_a_loaded_searcher_goes_on_from_all_that_it_knew(searcher, tmp_path):
+    searcher.save(tmp_path / "model")
+    model, test = l2s.load(tmp_path / "model", searcher.task).partial_fit(*lexicon(30, 3)), lexicon(200, 2)
+    assert model.evaluate(*test)["loss"] < 1.1 * searcher.evaluate(*test)["loss"]

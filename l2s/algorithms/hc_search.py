@@ -26,7 +26,7 @@ class HCSearch(Selecting):
     steps: int = 8
 
     seconds: float | None = None
-    """At prediction, take no further step on an item after this long."""
+    """Take no further step on an item after this long."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

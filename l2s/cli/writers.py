@@ -53,7 +53,8 @@ def findings(model: Model, sentences: list[Sentence], shift: int = 0) -> dict[st
 
 def _scores(model: Model, sentence: Sentence) -> Iterator[float | None]:
     """For each entity, the least probability of any of its tags. A task of the user's own may have no marginals."""
-    marginals = model.marginals(composed(sentence.words)) if sentence.spans and model.task.bundled else None
+    is_scored = sentence.spans and model.task.bundled and model.has_marginals
+    marginals = model.marginals(composed(sentence.words)) if is_scored else None
     for first, stop, _ in sentence.spans:
         tags = sentence.fields["tag"]
         yield round(min(marginals[i].get(tags[i], 0.0) for i in range(first, stop)), 4) if marginals else None

@@ -20,6 +20,8 @@ def scope_of(lattice: SparseLattice) -> str | None:
 class CascadeSearch(Decoder):
     width: int
 
+    has_marginals = False
+
     def survivors(self, lattice: SparseLattice, max_marginals: NDArray[np.float64]) -> NDArray[np.bool_]:
         """The edges within the order's threshold of the best path, but no more than `width` a step on average."""
         thresholds = lattice.graph.program.state.get("thresholds", {})

@@ -132,7 +132,7 @@ def best_allowed(graph: Graph, lattice: Lattice, scores: ByEdge) -> tuple[Edges,
 
 @dataclass(frozen=True)
 class ConstrainedSearch(Decoder):
-    obeys_constraints = True
+    has_marginals, obeys_constraints = False, True
 
     def paths(self, graph: Graph, count: int = 1) -> Iterator[tuple[float, list[int]]]:
         scores = (lattice := graph.lattice()).scores()

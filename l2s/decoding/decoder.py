@@ -35,6 +35,7 @@ class Decoder(ABC):
     """A search for the best paths. A subclass needs only `paths`."""
 
     normalised = False  # a path scores the sum of its log-probabilities, and not of its raw scores
+    has_marginals = True  # it may return any path of the model's lattice
     obeys_constraints = False  # those of the task
 
     @property

@@ -175,6 +175,11 @@ cdef class Classifiers:
         cdef Classifier each
         return sum([len(each.actions.values) for each in self.members if each.actions is not None])
 
+    @property
+    def grows(self):
+        """Whether these are in training, where new ones may be added."""
+        return self.factory is not None
+
     def add(self, name, actions, Scorer scorer not None):
         """A new classifier, which is multiclass unless `actions` is None."""
         cdef Classifier classifier = Classifier.__new__(Classifier)
@@ -195,6 +200,10 @@ cdef class Classifiers:
     def ranker(self, name):
         """The classifier of `choose` with this name. In training it is added if it is new."""
         return self.get(name, True)
+
+    def find_ranker(self, str name):
+        """The same, or None if there is none so far."""
+        return self.choosers.get(name)
 
     def regressor(self, *name):
         """The regressor with this name, which may have several parts. In training it is added if it is new."""

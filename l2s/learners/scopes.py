@@ -3,9 +3,8 @@
 A scope's learners are kept among the model's classifiers, so they are averaged and saved with them.
 """
 
-from typing import Any
+from typing import Any, cast
 
-from l2s.errors import L2SError
 from l2s.learners.classifiers import Classifier, Classifiers
 from l2s.learners.interface import Learner, Scorer
 from l2s.learners.settings import Linear
@@ -13,9 +12,12 @@ from l2s.learners.settings import Linear
 SCOPE, DRAFT = "l2s scope", "draft"
 
 
-def draft(name: str) -> str:
-    """The name for a scope that only training needs. Prediction goes without it, as does a file not `resumable`."""
-    return f"{DRAFT} {name}"
+def draft(scope: str | None, number: int) -> str:
+    """The name for a copy of a scope that only training needs. It starts from that scope's weights.
+
+    Prediction goes without drafts, as does a file that is not `resumable`.
+    """
+    return f"{DRAFT} {number}:{scope or ''}"
 
 
 def is_draft(classifier: Classifier) -> bool:
@@ -24,13 +26,18 @@ def is_draft(classifier: Classifier) -> bool:
 
 def scorer_of(classifiers: Classifiers, name: Any, chooses: bool, scope: str | None, averaged: bool) -> Scorer:
     """What scores the decisions of one `learner=` name in a scope. The scope None is the model's own weights."""
+    key = f"{SCOPE} {scope}: {'choose' if chooses else 'predict'} {name!r}"
     if scope is None:
         scorer = (classifiers.ranker(name) if chooses else classifiers.multiclass(name)).scorer
+    elif (known := classifiers.find_ranker(key)) is not None:
+        scorer = known.scorer
+    elif not classifiers.grows:  # training never scored such a decision in this scope
+        scorer = Linear().build().averaged()
+    elif scope.startswith(f"{DRAFT} "):
+        original = scorer_of(classifiers, name, chooses, scope.partition(":")[2] or None, False)
+        scorer = classifiers.add(key, None, cast(Learner, original).copy()).scorer
     else:
-        try:
-            scorer = classifiers.ranker(f"{SCOPE} {scope}: {'choose' if chooses else 'predict'} {name!r}").scorer
-        except L2SError:  # training never scored such a decision in this scope
-            scorer = Linear().build().averaged()
+        scorer = classifiers.ranker(key).scorer
     return scorer.averaged() if averaged and isinstance(scorer, Learner) else scorer
 
 

@@ -106,6 +106,11 @@ class Model:
         """What the task's `setup` returned."""
         return self._trained().setup
 
+    @property
+    def has_marginals(self) -> bool:
+        """False if the search rules out some outputs, as constraints and cascades do."""
+        return isinstance(self.algorithm, stored.Absent) or self._decoder(None).has_marginals
+
     def actions(self, learner: Any = None) -> list[Any]:
         """The actions that one learner knows."""
         if learner is None and (labels := self._labels()):
@@ -203,8 +208,10 @@ class Model:
 
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
-        if self.task.constraints is not None:
-            raise L2SError("marginals would ignore the task's constraints; use `nbest`")
+        if not self.has_marginals:
+            raise L2SError(
+                "marginals would count outputs that constraints or pruning rule out; use `nbest`"
+            )
         labels = self._labels()
         return (labels.marginals if labels else exact.marginals)(self._graph(x).lattice(), not self.algorithm.is_global)
 

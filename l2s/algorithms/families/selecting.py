@@ -28,7 +28,7 @@ FADING = 0.999  # of those losses, for each item
 class Selecting(LinearOnly):
     """The cost function learns from candidates like those of new items.
 
-    So each fold has a policy and a heuristic that learn from the other folds alone, and generate for its items.
+    So each fold has drafts of the policy, H and C that learn from the other folds alone, and search for its items.
     """
 
     order: int = 3
@@ -59,16 +59,13 @@ class Selecting(LinearOnly):
         others = [fold for fold in range(self.folds) if fold != own]
         outcome = Auto().train(graph, uncached)
         for fold in others:
-            Auto().train(graph.under(_of("policy", fold)), uncached)
-        graph, policy = epoch.cache.take(graph, Graph) or graph, _of("policy", own)
+            Auto().train(graph.under(draft(None, fold)), uncached)
+        graph, policy = epoch.cache.take(graph, Graph) or graph, draft(None, own)
         self.learn_heuristic(Candidates(graph, self.order, True, policy), _scopes(HEURISTIC, others), epoch.state)
-        candidates, heuristic, cost = Candidates(graph, self.order, True, policy), _of(HEURISTIC, own), _of(COST, own)
+        candidates, heuristic = Candidates(graph, self.order, True, policy), draft(HEURISTIC, own)
         self.decoder(None).generate(candidates, lambda: candidates.scores(heuristic))
-        losses, totals = candidates.outputs.losses(), epoch.state.setdefault("trials", [0.0] * len(TRUSTS))
-        for place, trust in enumerate(TRUSTS):
-            totals[place] = FADING * totals[place] + float(losses[candidates.scores(cost, trust=trust).argmax()])
-        epoch.state["trust"] = TRUSTS[totals.index(min(totals))]
-        self.rank(candidates, [len(losses)], _scopes(COST, others), epoch.state)
+        _choose_trust(candidates, draft(COST, own), epoch.state)
+        self.rank(candidates, [len(candidates.outputs)], _scopes(COST, others), epoch.state)
         if graph.merges:  # in a tree the next search goes elsewhere
             epoch.cache.offer(graph, graph, self.megabytes)
         return outcome
@@ -89,13 +86,15 @@ class Selecting(LinearOnly):
             candidates.learn(gradient, scope)
 
 
-def _of(scope: str, fold: int) -> str:
-    """The copy of a scope that never learns from a fold."""
-    return draft(f"{scope} {fold}")
+def _choose_trust(candidates: Candidates, cost: str, state: State) -> None:
+    losses, totals = candidates.outputs.losses(), state.setdefault("trials", [0.0] * len(TRUSTS))
+    for place, trust in enumerate(TRUSTS):
+        totals[place] = FADING * totals[place] + float(losses[candidates.scores(cost, trust=trust).argmax()])
+    state["trust"] = TRUSTS[totals.index(min(totals))]
 
 
 def _scopes(scope: str, folds: list[int]) -> list[str]:
-    return [scope, *(_of(scope, fold) for fold in folds)]
+    return [scope, *(draft(scope, fold) for fold in folds)]
 
 
 def _softmax(scores: ByOutput) -> ByOutput:
