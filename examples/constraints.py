@@ -49,7 +49,7 @@ def constraints(item):
     history=0,
     markov_order=0,
     metrics=l2s.tasks.relations.metrics,
-    defaults={"algorithm": l2s.ConstrainedSVM(margin=4), "beam": {"learner": l2s.Linear(dropout=0.1)}},
+    defaults={"algorithm": l2s.ConstrainedSVM(margin=3), "beam": {"epochs": 15, "learner": l2s.Linear(dropout=0.1)}},
 )
 def extract(search, item):
     """Every decision is made as if alone. The constraints tie them together."""

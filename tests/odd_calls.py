@@ -22,6 +22,7 @@ from toys import sentences, tag
 import l2s
 from l2s.features import Templates, Tokens, words
 from l2s.formats import columns, conll04, conllu, scanning, vw
+from l2s.graph import Outputs, SparseLattice
 
 SCENARIOS = {}
 X, Y = sentences(3)
@@ -114,7 +115,7 @@ def use(model, x):
 def objects_that_were_never_initialised():
     public = [getattr(l2s, name) for name in l2s.__all__]
     readers = [columns.Sentence, conllu.Sentence, vw.Sentence, scanning.Rows]
-    for kind in [*filter(inspect.isclass, public), Templates, Tokens, *readers]:
+    for kind in [*filter(inspect.isclass, public), Templates, Tokens, Outputs, SparseLattice, *readers]:
         for made in [attempt(kind), attempt(kind.__new__, kind)]:
             for function in (repr, str, len, copy.copy, pickle.dumps):
                 attempt(function, made)
@@ -175,6 +176,33 @@ def arguments_of_models():
     bandit = l2s.Model(tag, l2s.BanditLOLS(), 1).fit(X, Y)
     vary(bandit.act, X[0])
     vary(bandit.feedback, bandit.act(X[0]), 1.0)
+
+
+@scenario
+def arguments_of_trellises():
+    graph = l2s.Model(tag, epochs=1).fit(X, Y).graph(X[0], Y[0])
+    vary(lambda *given: Outputs(*given).add(), graph, 2, True, None)
+    vary(SparseLattice, graph, True)
+    outputs, lattice = Outputs(graph, losses=True), SparseLattice(graph)
+    vary(outputs.add, [0])
+    vary(outputs.expand, 0, True, 3, 0)
+    for method in (outputs.options, outputs.departure, outputs.action, outputs.scores, outputs.learn, lattice.exits):
+        vary(method, 0)
+    for method in (lattice.refined, lattice.through, lattice.best_path, lattice.learn_edges):
+        vary(method, np.zeros(lattice.n_edges))
+    empty = lattice.refined(np.zeros(lattice.n_edges))
+    empty.best_path(empty.through(empty.edge_scores()))
+
+    @l2s.task(actions=[0, 1])
+    def meddling(search, length):
+        for _ in range(length):
+            search.predict(["a"], 0)
+            for each in held:
+                attempt(each.add), attempt(each.expand, 0, True), attempt(each.options, 0), attempt(each.scores)
+
+    held = []
+    held.append(Outputs(l2s.Model(meddling, "dagger").fit([2]).graph(9)))
+    held[0].expand(held[0].add(), False)
 
 
 @scenario

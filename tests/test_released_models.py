@@ -31,6 +31,9 @@ CASES = {
     "v2-resumable": (tag, WORDS),
     "v3-ner": (None, [(word, "-") for word in WORDS]),
     "v3-own": (tag, WORDS),
+    "v3-hcsearch": (tag, WORDS),
+    "v3-cascade": (tag, WORDS),
+    "v3-multilabel": (None, ["word=a", "word=c"]),
 }
 
 

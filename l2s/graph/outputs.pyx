@@ -18,6 +18,8 @@ from l2s.graph.trellis cimport Trellis
 from l2s.graph.walker cimport Walker
 from l2s.search.search cimport Search
 
+from operator import index
+
 import numpy as np
 
 from l2s._util import limits
@@ -57,6 +59,7 @@ cdef class Outputs(Trellis):
     cdef IntMap choices  # the policy's, by state
 
     # What guides the path that is being made.
+    cdef bint is_busy  # the function is running for it
     cdef list script  # its first options
     cdef Py_ssize_t parent  # or -1
     cdef bytearray pinned  # by place: whether it takes the parent's action, if that is allowed
@@ -74,9 +77,9 @@ cdef class Outputs(Trellis):
 
     def add(self, options=()):
         """The number of the output that takes these options first, as in `Path.options`."""
-        if self.graph is None:
-            raise TypeError("it has no graph")
-        self.script, self.parent = list(options), -1
+        options = [index(option) for option in options]
+        self.require_idle()
+        self.script, self.parent = options, -1
         cdef Py_ssize_t number = self.detour(0, 0, 0)
         if self.reads_loss and self.graph.is_chain and not self.graph.is_whole:
             explore(self.graph, True, True)  # one run for each option, and then no edit needs another
@@ -88,12 +91,15 @@ cdef class Outputs(Trellis):
         Later actions stay as they were if `keeps`, or else only those that were forced on the way to `output`.
         With `alternatives`, only so many outputs are added: those whose action the policy likes best beside the old.
         """
+        cdef Py_ssize_t most = MOST_OUTPUTS if alternatives is None else alternatives
         cdef Py_ssize_t i, place, option, start = self.size, length = self.unfold(output)
-        cdef Py_ssize_t most = MOST_OUTPUTS if alternatives is None else alternatives, whole = self.edits[output].whole
+        cdef Py_ssize_t whole = self.edits[output].whole
         self.script, self.parent, self.pinned = [], output, bytearray([keeps]) * length
         i = output
         while i >= 0:
-            self.pinned[self.edits[i].place], i = True, self.edits[i].parent
+            if self.edits[i].place < length:  # a later change may have ended the path sooner
+                self.pinned[self.edits[i].place] = True
+            i = self.edits[i].parent
         cdef Py_ssize_t n_moves = 0
         for place in range(max(first, 0) + 1, length):
             n_moves += self.call(self.arcs[self.pool[whole + place]].source).size - 1
@@ -181,7 +187,13 @@ cdef class Outputs(Trellis):
             out[output] = total
         return totals
 
+    cdef int require_idle(self) except -1:
+        if self.graph is None or self.is_busy:
+            raise L2SError("the outputs have no graph, or are in the middle of a run of its function")
+        return 0
+
     cdef int require(self, Py_ssize_t output) except -1:
+        self.require_idle()
         if not 0 <= output < self.size:
             raise IndexError(output)
         return 0
@@ -308,7 +320,11 @@ cdef class Reader(Walker):
         while edge > 0:
             self.route.append(outputs.arcs[edge].option)
             edge = outputs.states[outputs.arcs[edge].source].via
-        self.run()
+        outputs.is_busy = True
+        try:
+            self.run()
+        finally:
+            outputs.is_busy = False
 
     cdef Py_ssize_t choose(self, Search search, Record node) except -1:
         if node.call.size == 0:

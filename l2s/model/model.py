@@ -209,9 +209,7 @@ class Model:
     def marginals(self, x: Any) -> list[dict[Any, float]]:
         """For each step of one item, each action's probability. The task's states must merge."""
         if not self.has_marginals:
-            raise L2SError(
-                "marginals would count outputs that constraints or pruning rule out; use `nbest`"
-            )
+            raise L2SError("marginals would count outputs that constraints or pruning rule out; use `nbest`")
         labels = self._labels()
         return (labels.marginals if labels else exact.marginals)(self._graph(x).lattice(), not self.algorithm.is_global)
 
