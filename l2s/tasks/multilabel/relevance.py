@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from l2s.data import derived, fold_of, paired
 from l2s.features import Example
 from l2s.learners import Linear
@@ -16,7 +18,7 @@ from l2s.task import task
 FOLDS = 5
 RATES = (0.08, 0.2, 0.6)  # a low one regularises. The first fold picks among them.
 EPOCHS, LEAST_VISITS = 8, 3_000  # a small sample gets more epochs
-ANCHOR = ()  # an action that never costs anything, so that an item with no labels teaches too
+ANCHOR = ()  # an action that is always right, so that an item with no labels teaches too
 
 Sets = Sequence[Collection[Any]]
 
@@ -32,32 +34,19 @@ def prepare(x: Any, y: Collection[Any] | None) -> tuple[Example, Collection[Any]
     return x if type(x) is Example else Example(x), y
 
 
-def with_labels(labels: tuple[Any, ...], X: Sequence[Any], y: Sets) -> tuple[Any, ...]:
-    new = {label for each in y for label in each}.difference(labels)
-    return (*labels, *sorted(new, key=repr)) if new else labels
-
-
-def labels_of(X: Sequence[Any], y: Sets) -> tuple[Any, ...]:
-    return with_labels((), X, y)
-
-
-@task(prepare=prepare, setup=labels_of, update=with_labels, history=0)
+@task(prepare=prepare, history=0)
 def relevance(search: Search, item: tuple[Example, Any]) -> Any:
-    """One decision, in which each absent label costs 1. So a label's score estimates its chance, less 1."""
-    (example, gold), labels = item, search.setup
-
-    def costs() -> dict[Any, float]:
-        return dict.fromkeys(labels, 1.0) | dict.fromkeys([ANCHOR, *gold], 0.0)
-
-    action = search.predict(example, costs=None if gold is None else costs)
-    search.loss(gold is not None and action != ANCHOR and action not in gold)
-    return action
+    """One decision, in which each absent label is a mistake. So a label's score estimates its chance, less 1."""
+    example, gold = item
+    return search.predict(example, None if gold is None else {ANCHOR, *gold})
 
 
 def ranking(model: Model, x: Any, size: int) -> Ranking:
-    scores = root.scores() if (root := model.graph(x).root) else {}
-    labels = [label for label in sorted(scores, key=scores.__getitem__, reverse=True)[:size] if label != ANCHOR]
-    return Ranking(labels, [scores[label] + 1 for label in labels])
+    graph = model.graph(x)
+    classifier = graph.classifiers.multiclass(None)
+    [scores], actions = classifier.scores([graph.examples[0]]), list(classifier.actions or ())
+    order = [place for place in np.negative(scores).argsort(kind="stable")[:size].tolist() if actions[place] != ANCHOR]
+    return Ranking([actions[place] for place in order], [scores[place] + 1 for place in order])
 
 
 def jackknifed(X: Sequence[Any], y: Sets, size: int) -> tuple[Model, list[Ranking]]:
@@ -72,7 +61,7 @@ def jackknifed(X: Sequence[Any], y: Sets, size: int) -> tuple[Model, list[Rankin
         if len({frozenset(each) for each in rest[1]}) < 2:  # too little is left to learn from
             rest = X, y
         passes = round(epochs * count / len(rest[0]))
-        return Model(relevance, "aggrevate", passes, progress=False, learner=learner).fit(*rest)
+        return Model(relevance, "exactimitation", passes, progress=False, learner=learner).fit(*rest)
 
     def guesses(fold: int, rate: float) -> list[Ranking]:
         model = fitted(fold, rate)
