@@ -309,3 +309,9 @@ def test_on_a_real_treebank(data):
     scores = l2s.Model(l2s.tasks.segment).fit(*train).evaluate(*dev)
     assert scores["token_f1"] > 0.995
     assert scores["sentence_f1"] > 0.97
+
+
+def test_a_parser_whose_words_do_not_all_have_fine_tags():
+    y = [[(2, "nsubj", "PRON"), (0, "root", "VERB", "VBD")]] * 9
+    [document] = l2s.Model(l2s.tasks.parse).fit([["we", "ran"]] * 9, y).annotate(["we ran"])
+    assert [(each.tag, each.fine_tag) for each in document.tokens] == [("PRON", "_"), ("VERB", "VBD")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, Protocol
 
 from l2s.errors import L2SError, located
@@ -87,7 +87,8 @@ def fill(model: Annotator, sentences: Sequence[Sentence]) -> None:
 def record(sentence: Sentence, kind: Output | None, output: Any) -> None:
     """Put a task's output in its sentence. A tagger's tags are also entities, if they are written as such."""
     if kind == "tree":
-        sentence.fields = dict(zip(("head", "relation", "tag", "fine_tag"), zip(*output, strict=True), strict=False))
+        columns = zip_longest(*output, fillvalue=BLANK)  # only some words may have a fine tag
+        sentence.fields = dict(zip(("head", "relation", "tag", "fine_tag"), columns, strict=False))
         for name in ("tag", "fine_tag"):
             if set(sentence.fields.get(name, ())) == {BLANK}:
                 del sentence.fields[name]
