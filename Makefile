@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CYTHON := $(shell find l2s -name '*.pyx' -o -name '*.pxd')
 NATIVE := setup.py $(CYTHON) $(wildcard csrc/* l2s/tasks/*.py l2s/tasks/*/*.py)
-BENCHMARKS := tagging entities parsing prose relations search whole_outputs defaults rollins active curves embedding vw_files scaling encoders neural \
+BENCHMARKS := tagging entities parsing prose relations coreference applications search whole_outputs defaults rollins active curves embedding vw_files scaling encoders neural \
 	interfaces extremes
 
 # AddressSanitizer, with Cython's bounds checks. greenlet copies stacks about, so only the heap is watched.
@@ -11,7 +11,7 @@ ASAN_BUILD := L2S_CHECKED=1 LDFLAGS=-fsanitize=address CC=gcc \
 ASAN_RUN = PYTHONPATH=$(CURDIR)/build/asan PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" $(abspath $(BIN))/python
 ASAN_TESTS ?= $(patsubst %,--ignore tests/test_%.py,docs encoders examples spacy torch) -k "not dask"
-FUZZ_TARGETS ?= conllu columns text conll04 vw prose lines json csv slashed spacy treebank model
+FUZZ_TARGETS ?= conllu columns text conll04 chains vw prose lines json csv slashed spacy treebank model
 FUZZ_SECONDS ?= 60
 ROUTES ?= sdist wheel git
 

@@ -8,9 +8,12 @@ from typing import Any
 from l2s import L2SError, datasets, tasks
 from l2s.cli.routes import Router
 from l2s.formats import adapters
+from l2s.formats.adapters import chains
 from l2s.formats.adapters import vw as vw_adapters
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source
+from l2s.structures.chains import Mention
+from l2s.tasks.coref.text import Text
 
 
 def exercise(outputs: dict[type[adapters.Adapter], Any], path: Path, data: bytes) -> None:
@@ -33,6 +36,18 @@ def exercise(outputs: dict[type[adapters.Adapter], Any], path: Path, data: bytes
                 else:
                     adapter.fill(sentence, [])
                 str(sentence).encode()
+
+
+def resolve(path: Path, data: bytes) -> None:
+    """Give each mention of a document an entity of its own, and then write other spans."""
+    path.write_bytes(data)
+    for adapter in chains.CorefUD(Layout()), chains.Conll2012(Layout()):
+        with suppress(L2SError):
+            for document in adapter.read(path, None):
+                Text(adapter.item(document), {"pronouns": frozenset(), "function words": frozenset()})
+                adapter.fill(document, [each._replace(entity=i) for i, each in enumerate(adapter.labels(document))])
+                adapter.fill(document, [Mention(0, 1, 0, "a-b")])
+                str(document).encode()
 
 
 def target(outputs: dict[type[adapters.Adapter], Any], *seeds: str) -> tuple[Any, list[bytes]]:
@@ -63,6 +78,14 @@ TARGETS = {
         "1\tPeop\t0\tO\tNNP\tAnn/Lee\tO\tO\tO\n1\tLoc\t1\tO\tNNP\tCOMMA\tO\tO\tO\n\n0\t1\tLive_In\n\n",
         '[{"tokens": ["\\ud83d\\ude00", "é"], "tags": ["U-A", "U-B"],\n'
         '"relations": [{"head": 0, "tail": 1, "type": "R"}], "id": [[1e3]]},\n{"tokens": [], "tags": []}]',
+    ),
+    "chains": (
+        resolve,
+        [
+            b"#begin document (a); part 000\na 0 0 Ann NNP (3|(4)\na 0 1 Lee NNP 3)\n\n#end document\n",
+            b"# newdoc\n# global.Entity = GRP-etype-identity\n1\ta\t_\tX\t_\t_\t0\troot\t_\tEntity=(1[1/2]-x-%2D(2)\n"
+            b"1.1\tb\t_\t_\t_\t_\t_\t_\t_\tEntity=(2-y)1[1/2])\n2\tc\t_\tX\t_\t_\t1\tdep\t_\tEntity=(1[2/2]-x)\n\n",
+        ],
     ),
     "vw": target(
         {vw_adapters.Sequences: "1", vw_adapters.Lines: "1", vw_adapters.LabelSets: "1"},

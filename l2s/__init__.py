@@ -28,6 +28,7 @@ from l2s.algorithms import (
 )
 from l2s.algorithms.bandit.decision import Decision
 from l2s.algorithms.base import Epoch
+from l2s.composing import Part, compose, pruned
 from l2s.debugging.checking import check
 from l2s.decoding.constraints import Constraint
 from l2s.decoding.spelling import Spelling
@@ -71,6 +72,7 @@ __all__ = [
     "Model",
     "ModelFileError",
     "NotFittedError",
+    "Part",
     "Reinforce",
     "Reranking",
     "Search",
@@ -82,6 +84,7 @@ __all__ = [
     "Task",
     "TaskError",
     "check",
+    "compose",
     "datasets",
     "decoding",
     "features",
@@ -89,6 +92,7 @@ __all__ = [
     "load",
     "metrics",
     "prose",
+    "pruned",
     "task",
     "tasks",
 ]

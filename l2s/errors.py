@@ -30,6 +30,10 @@ class FormatError(L2SError):
     """A data file is not what its format requires."""
 
 
+class NothingToLearn(TaskError):
+    """No decision of the training data held a lesson."""
+
+
 class ModelFileError(L2SError):
     """A model file is damaged, too new, or of another task."""
 

@@ -23,7 +23,7 @@ __all__ = ["Description", "Setup", "Spelling", "Task", "task"]
 
 Function = Callable[[Search, Any], Any]
 Metric = Callable[[Any, Any], Any]
-Output = Literal["tags", "spans", "tree", "segments", "relations", "labels", "classes", "sets"]
+Output = Literal["tags", "spans", "tree", "segments", "relations", "chains", "labels", "classes", "sets"]
 
 
 class Setup(NamedTuple):
@@ -32,6 +32,11 @@ class Setup(NamedTuple):
     value: Any
     X: Sequence[Any]
     y: Sequence[Any] | None
+
+    @classmethod
+    def of(cls, result: Any, X: Sequence[Any], y: Sequence[Any] | None) -> "Setup":
+        """What a `setup` or an `update` returned for these items, in this form."""
+        return result if isinstance(result, Setup) else cls(result, X, y)
 
 
 @dataclass(frozen=True)
@@ -185,7 +190,7 @@ class Task:
     def bundled(self) -> bool:
         """Whether the task comes with l2s, or is a copy of one that differs only in what a model does not need."""
         module = str(getattr(self.function, "__module__", ""))
-        stock = getattr(sys.modules.get(module), self.name, None) if module.startswith("l2s.tasks.") else None
+        stock = getattr(sys.modules.get(module), self.name, None) if module.startswith("l2s.") else None
         free = {"history", "markov", "markov_order", "metrics", "defaults"}  # a model has its history
         names = {each.name for each in fields(self)} - free
         return isinstance(stock, Task) and all(getattr(self, name) == getattr(stock, name) for name in names)
@@ -199,20 +204,21 @@ class Task:
     def declared_actions(self, learner: Any) -> Iterable[Any] | None:
         return self.actions.get(learner) if isinstance(self.actions, Mapping) else self.actions
 
-    def examples(self, x: Any, y: Any, setup: Any, item: int) -> Any:
-        """What the function receives for one item."""
+    def examples(self, x: Any, y: Any, setup: Any, item: int | None = None) -> Any:
+        """What the function receives for one item, whose number an error then names."""
         if self.prepare is None:
             return x
         try:
             if self._require_item is not None:
                 self._require_item(x, setup)
             return self.prepare(x, y, setup) if self._prepare_reads_setup else self.prepare(x, y)
-        except L2SError:
+        except Exception as error:
+            if item is None:
+                raise
+            if not isinstance(error, L2SError):
+                error.add_note(f"The task was preparing item {item}.")
             with located(f"item {item}"):
                 raise
-        except Exception as error:
-            error.add_note(f"The task was preparing item {item}.")
-            raise
 
     def scores(self, gold: Sequence[Any], outputs: Sequence[Any]) -> dict[str, Any]:
         """The task's own metrics."""

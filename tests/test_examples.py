@@ -14,7 +14,7 @@ def score(name, *arguments):
 
 
 @pytest.mark.parametrize(
-    "name", ["tagger", "easy_first", "parse", "own_parser", "lols", "beam_search", "discrepancy_search"]
+    "name", ["tagger", "easy_first", "parse", "own_parser", "lols", "beam_search", "discrepancy_search", "corrections"]
 )
 def test_on_the_sample(name):
     assert score(name) > 0.85
@@ -77,3 +77,50 @@ def test_multilabel(tmp_path):
         rows = [f"{x},{y},{x > 0:d},{y > 0:d},{min(x, y) > 0:d}\n" for x, y in points]
         (tmp_path / name).write_text(header + "\n@data\n" + "".join(rows))
     assert score("multilabel", tmp_path / "train", tmp_path / "test", "3") > 0.95
+
+
+def test_alignment(tmp_path):
+    """A word that occurs twice can be placed only by the links before it."""
+    rng, rows = random.Random(0), []
+    for _ in range(150):
+        words = rng.choices("abcdef", k=8)
+        order = [*range(cut := rng.randrange(8), 8), *range(cut)]
+        links = " ".join(f"{i}-{j}" for j, i in enumerate(order))
+        rows.append(f"{' '.join(words)}\t{' '.join('z' + words[i] for i in order)}\t{links}\n")
+    (tmp_path / "train").write_text("".join(rows[:100]))
+    (tmp_path / "test").write_text("".join(rows[100:]))
+    assert score("alignment", tmp_path / "train", tmp_path / "test") < 0.25
+
+
+def test_horses(tmp_path):
+    """The figure is a square of another colour in each image."""
+    rng = random.Random(0)
+    for name in "train", "test":
+        rows = []
+        for _ in range(25):
+            top, left, colours = rng.randint(2, 4), rng.randint(2, 4), [rng.randbytes(3).hex() for _ in "ab"]
+            mask = [0 <= i // 12 - top < 6 and 0 <= i % 12 - left < 6 for i in range(144)]
+            rows.append(f"x\t{''.join(colours[each] for each in mask)}\t{''.join(f'{each:d}' for each in mask)}\n")
+        (tmp_path / name).write_text("".join(rows))
+    assert score("horses", tmp_path / "train", tmp_path / "test") > 0.9
+
+
+def test_citations(tmp_path):
+    """Half of the nodes have no telling word, and their neighbours are of their own class."""
+    rng, rows = random.Random(0), []
+    for node in range(200):
+        neighbours = " ".join(str((node + 2 * step) % 200) for step in (-2, -1, 1, 2))
+        words = f"{node % 2} 2" if rng.random() < 0.5 else "2"
+        rows.append(f"{node}\t{'train' if node % 5 == 0 else 'test'}\t{node % 2}\t{words}\t{neighbours}\n")
+    (tmp_path / "nodes").write_text("".join(rows))
+    assert score("citations", tmp_path / "nodes") > 0.95
+
+
+def test_proteins(tmp_path):
+    """A helix is the residues on both sides of a P."""
+    rng = random.Random(0)
+    for name in "train", "test":
+        chains = ["".join(rng.choices("AGVLP", k=30)) for _ in range(30)]
+        rows = [[f"{x} {'_h'['P' in chain[max(0, i - 1) : i + 2]]}\n" for i, x in enumerate(chain)] for chain in chains]
+        (tmp_path / name).write_text("".join(f"<>\n{''.join(each)}<end>\n" for each in rows))
+    assert score("proteins", tmp_path / "train", tmp_path / "test") > 0.95

@@ -16,6 +16,7 @@ from l2s.formats.adapters import Adapter
 from l2s.formats.streams import StrPath, display_name
 from l2s.model import Model
 from l2s.prose import Sentence
+from l2s.structures.chains import Discourse
 
 HELD_WINDOWS = 4  # a file of up to so many is kept in memory, which is faster and shuffles it fully
 
@@ -72,5 +73,6 @@ def traced(model: Model, adapter: Adapter, path: StrPath, encoding: str | None, 
 def traced_prose(model: Model, sentences: list[Sentence], path: StrPath) -> list[tuple[str, Trace]]:
     if not sentences:
         raise FormatError(f"{display_name(path)}: there are no sentences in it")
-    reads_text = model.task.description.output == "segments"
-    return [(each.text, model.trace(each.text if reads_text else composed(each.words))) for each in sentences]
+    if (kind := model.task.description.output) == "chains":
+        return [(sentences[0].text, model.trace(Discourse.of(composed(each.words) for each in sentences)))]
+    return [(each.text, model.trace(each.text if kind == "segments" else composed(each.words))) for each in sentences]

@@ -26,7 +26,7 @@ def annotated(model: Model, records: list[Record], has_tokens: bool) -> list[lis
             text = offsets.text_of(record)
             with located(record.where):
                 found.append(list(segmenting.sentences([text], segmenter)))
-    annotation.fill(model, [sentence for sentences in found for sentence in sentences])
+    annotation.fill(model, found)
     return found
 
 
@@ -34,7 +34,7 @@ def filled(model: Model, sentences: list[Sentence], record: Record, has_tokens: 
     """The record's text, with what was found in its sentences."""
     if record.value is not None:
         record.fields.update(findings(model, sentences))
-        if has_tokens and model.task.description.output != "tree":
+        if has_tokens and model.task.description.output not in ("tree", "chains"):
             record.fields["prediction"] = [tag for each in sentences for tag in each.fields.get("tag", ())]
             record.fields.pop("sentences", None)
     return str(record)

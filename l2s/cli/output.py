@@ -15,7 +15,16 @@ from l2s.prose import picture
 BY_SUFFIX = {".conllu": "conllu", ".jsonl": "jsonl", ".json": "jsonl", ".tsv": "columns", ".conll": "columns"}
 PAGES = (".html", ".htm")
 AS_TARGETS = {"json": "jsonl", "spacy": "conllu"}
-JOINABLE = {"conllu": "", "jsonl": "", "html": "", "slashed": "\n", "columns": "\n\n", "text": "", "vw": "\n\n"}
+JOINABLE = {
+    "conllu": "",
+    "conll2012": "\n",
+    "jsonl": "",
+    "html": "",
+    "slashed": "\n",
+    "columns": "\n\n",
+    "text": "",
+    "vw": "\n\n",
+}
 """The formats of which several files can be one, and how each file must then end."""
 
 

@@ -68,20 +68,27 @@ class Predictions:
         def text_of(batch: list[Any]) -> str:
             texts, outputs = [], self.model.predict([adapter.item(each) for _, each in batch])
             for (number, each), output in zip(batch, outputs, strict=True):
-                annotation.record(
-                    sentence := Sentence.from_words(each.words), self.model.task.description.output, output
-                )
-                texts.append(writer.text(number, sentence))
+                if (kind := self.model.task.description.output) == "chains":
+                    annotation.record_chains(sentences := list(map(Sentence.from_words, each.sentences)), output)
+                    texts.append(writer.document(number, sentences))
+                else:
+                    annotation.record(sentence := Sentence.from_words(each.words), kind, output)
+                    texts.append(writer.text(number, sentence))
             return "".join(texts)
 
         return self._texts(read, text_of)
 
     def of_prose(self, lines: bool, writer: Writer) -> Iterator[str]:
+        def read(path: StrPath) -> Iterable[Any]:
+            return enumerate(prose(self.model, path, self.encoding, lines), 1)
+
         def text_of(batch: list[Any]) -> str:
-            annotation.fill(self.model, [sentence for _, sentence in batch])
+            annotation.fill(self.model, [[sentence for _, sentence in batch]])
             return "".join([writer.text(*each) for each in batch])
 
-        return self._texts(lambda path: enumerate(prose(self.model, path, self.encoding, lines), 1), text_of)
+        if self.model.task.description.output == "chains":  # the file is one document
+            return iter([text_of(list(read(self.source)))])
+        return self._texts(read, text_of)
 
     def of_records(self, has_tokens: bool, writer: Writer | None) -> Iterator[str]:
         """JSON, written back unless there is a `writer`."""
@@ -95,10 +102,7 @@ class Predictions:
                         for each, (_, record) in zip(found, batch, strict=True)
                     ]
                 )
-            pairs = zip(found, batch, strict=True)
-            return "".join(
-                [writer.text(f"{number}.{i}", one) for each, (number, _) in pairs for i, one in enumerate(each, 1)]
-            )
+            return "".join([writer.document(number, each) for each, (number, _) in zip(found, batch, strict=True)])
 
         return self._texts(lambda path: enumerate(records.read(path, self.encoding), 1), text_of)
 

@@ -10,8 +10,8 @@ from l2s.cli import contents
 from l2s.cli.survey import Survey
 from l2s.errors import L2SError
 from l2s.features import Templates
-from l2s.formats import adapters, records, token_lists
-from l2s.formats.adapters import Adapter, docbins, lines, named, texts
+from l2s.formats import adapters, conll2012, records, token_lists
+from l2s.formats.adapters import Adapter, chains, docbins, lines, named, texts
 from l2s.formats.adapters import vw as vw_adapters
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.streams import Source, StrPath, display_name
@@ -21,7 +21,7 @@ from l2s.tasks import BUNDLED
 Routes = Mapping[str, type[Adapter]]
 
 RAW = ("prose", "lines")
-FORMATS = (*RAW, "text", "conllu", "columns", "csv", "json", "slashed", "spacy", "conll04", "vw")
+FORMATS = (*RAW, "text", "conllu", "columns", "csv", "json", "slashed", "spacy", "conll04", "conll2012", "vw")
 TREEBANKS = ("conllu", "spacy", "text")  # their tags are UPOS and XPOS
 SUFFIXES = {".corp": "conll04", ".vw": "vw", ".csv": "csv", ".spacy": "spacy"}
 SUFFIXES |= dict.fromkeys([".json", ".jsonl", ".ndjson"], "json")
@@ -50,6 +50,7 @@ ROUTES: dict[Output | None, Routes] = {
     "tree": {"conllu": adapters.Trees, "spacy": docbins.DocTrees, "text": adapters.TextTrees},
     "segments": {"conllu": texts.Paragraphs, "spacy": docbins.DocParagraphs},
     "relations": {"conll04": adapters.Relations},
+    "chains": {"conllu": chains.CorefUD, "conll2012": chains.Conll2012},
     "labels": {"vw": vw_adapters.Sequences},
     "classes": {"vw": vw_adapters.Lines},
     "sets": {"vw": vw_adapters.LabelSets},
@@ -82,7 +83,7 @@ class Router:
         self._routes, self._needs_words = ROUTES[self._kind], isinstance(task.prepare, Templates)
         if self.layout.gold_tags and self._kind == "tree":
             self._routes, self._name = GOLD_TAGS, f"{task.name} with --gold-tags"
-        self._reads_prose = "text" in self._routes or self._kind == "segments"
+        self._reads_prose = "text" in self._routes or self._kind in ("segments", "chains")
 
     def for_training(self, source: Source) -> Adapter:
         return self._adapter(source, self._labelled_format(source), Survey.for_training)
@@ -132,6 +133,8 @@ class Router:
     def _usual_format(self, source: Source) -> str:
         """The format that the file's name implies, unless its first lines plainly show another."""
         format = self._by_name(source)
+        if "conll2012" in self._routes and format == "conllu" and conll2012.is_shown(source):
+            return "conll2012"
         if format in ("vw", "conll04", "spacy", "json", "csv") and suffix_of(source) in SUFFIXES:
             return format
         if "conllu" not in self._routes or (format == "vw" and contents.shown(source) != "json"):

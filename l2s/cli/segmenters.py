@@ -4,7 +4,7 @@ from typing import Any
 
 from l2s import tasks
 from l2s.data import unzipped
-from l2s.formats import conllu, raw_text
+from l2s.formats import conllu, corefud, raw_text
 from l2s.model import Model
 
 MOST_TOKENS = 300_000  # to learn from, so that a larger treebank takes no more time or memory
@@ -18,7 +18,10 @@ class RawText:
         self._room = MOST_TOKENS * is_wanted
 
     def keep(self, sentence: Any) -> None:
-        if isinstance(sentence, conllu.Sentence) and self._room > 0:
+        if isinstance(sentence, corefud.Document):
+            for each in sentence.treebank:
+                self.keep(each)
+        elif isinstance(sentence, conllu.Sentence) and self._room > 0:
             self._spellings.append(raw_text.spelling(sentence))
             self._room -= len(sentence.words)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from l2s.formats import annotated
+from l2s.formats import annotated, corefud
 from l2s.formats.accents import composed
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.records import Record
@@ -26,16 +26,28 @@ class Writer:
     number: int
 
     def opening(self) -> str:
-        if self.name and self.target == "conllu":
-            return f"# newdoc id = {_printable(self.name)}\n"
+        if self.target == "conllu":
+            has_chains = self.model.task.description.output == "chains"
+            named = f"# newdoc id = {_printable(self.name)}\n" if self.name else ""
+            return named + corefud.declaration(corefud.FIELDS) * has_chains
         return picture.heading(self.name) if self.name and self.target == "html" else ""
+
+    def document(self, number: int, sentences: list[Sentence]) -> str:
+        """One of several texts in an input. Chains end with their text, so where there are any, it has a heading."""
+        text = "".join([self.text(f"{number}.{i}", each) for i, each in enumerate(sentences, 1)])
+        if not sentences or sentences[0].chains is None:
+            return text
+        if self.target == "conllu":
+            return "# newdoc\n" * (number > 1 or not self.name) + text
+        return picture.heading(f"Document {number}") * (self.target == "html") + text
 
     def text(self, number: int | str, sentence: Sentence) -> str:
         """A sentence, whose `number` is its own within the input."""
         if self.target == "conllu":
             column = "misc" if self.model.task.description.output == "spans" else self.layout.column
             name = f"{self.number}-{number}" if self.name else str(number)
-            return annotated.as_conllu(sentence, name, column if column in ("misc", "xpos") else "upos")
+            document = ".".join([str(self.number), *str(number).split(".")[:-1]])
+            return annotated.as_conllu(sentence, name, column if column in ("misc", "xpos") else "upos", document)
         if self.target == "jsonl":
             record = {"file": self.name} if self.name else {}
             place = {"offset": sentence.start, "text": sentence.text}
@@ -53,10 +65,10 @@ def findings(model: Model, sentences: list[Sentence], shift: int = 0) -> dict[st
 
 def _scores(model: Model, sentence: Sentence) -> Iterator[float | None]:
     """For each entity, the least probability of any of its tags. A task of the user's own may have no marginals."""
-    is_scored = sentence.spans and model.task.bundled and model.has_marginals
+    is_scored = sentence.spans and sentence.chains is None and model.task.bundled and model.has_marginals
     marginals = model.marginals(composed(sentence.words)) if is_scored else None
     for first, stop, _ in sentence.spans:
-        tags = sentence.fields["tag"]
+        tags = sentence.fields.get("tag", ())
         yield round(min(marginals[i].get(tags[i], 0.0) for i in range(first, stop)), 4) if marginals else None
 
 

@@ -74,7 +74,9 @@ def derived(X: Sequence[Any], read: Callable[[], Iterable[tuple[Any, Any]]]) -> 
 
 
 def length(x: object) -> int:
-    """An item's tokens. What is not a list counts as a sentence of ordinary length."""
+    """The tokens of a list, or of a tuple that begins with one. All else counts as a sentence of ordinary length."""
+    while isinstance(x, tuple) and x:
+        x = x[0]
     return len(x) or 1 if isinstance(x, list) else 25
 
 

@@ -5,13 +5,17 @@ from itertools import repeat
 from typing import Any
 
 from l2s.errors import FormatError
+from l2s.formats import corefud, mentions
 from l2s.formats.accents import composed
 from l2s.formats.scanning import first_unfit
 from l2s.prose import Sentence
 
 
-def as_conllu(sentence: Sentence, name: str, column: str) -> str:
-    """`name` is its `sent_id`. A tagger's tags go in `column`, which is upos, xpos, or misc for entities."""
+def as_conllu(sentence: Sentence, name: str, column: str, document: str) -> str:
+    """`name` is its `sent_id`. A tagger's tags go in `column`, which is upos, xpos, or misc for entities.
+
+    The names of chains begin with that of their `document`.
+    """
     words, fields, source, cuts = _forms(sentence.words), dict(sentence.fields), sentence.source, sentence.cuts
     if "head" not in fields and column != "upos" and "tag" in fields:
         fields["fine_tag" if column == "xpos" else column] = fields.pop("tag")
@@ -31,6 +35,8 @@ def as_conllu(sentence: Sentence, name: str, column: str) -> str:
     if "misc" in fields:
         pairs = zip(fields["misc"], misc, strict=True)
         misc = [note if tag == "O" else f"NER={tag}|{note}".removesuffix("|_") for tag, note in pairs]
+    for word, cell in _brackets(sentence, document).items():
+        misc[word] = corefud.with_entities(misc[word], cell)
     columns = (fields.get(each, repeat("_")) for each in ("tag", "fine_tag", "head", "relation"))
     rows = [
         f"{number}\t{word}\t_\t{tag}\t{fine}\t_\t{head}\t{relation}\t_\t{note}\n"
@@ -44,14 +50,19 @@ def as_conllu(sentence: Sentence, name: str, column: str) -> str:
 
 def as_columns(sentence: Sentence) -> str:
     """A word a line, with what the model predicts of it."""
-    cells = zip(_forms(sentence.words), *(map(str, values) for values in sentence.fields.values()), strict=True)
+    columns = [map(str, values) for values in sentence.fields.values()]
+    if sentence.chains is not None:
+        found = _brackets(sentence, None)
+        columns.append(map("|".join, [found.get(word, ["-"]) for word in range(len(sentence.words))]))
+    cells = zip(_forms(sentence.words), *columns, strict=True)
     return "".join(["\t".join(row) + "\n" for row in cells]) + "\n"
 
 
 def spans_of(sentence: Sentence, scores: Sequence[float | None], shift: int = 0) -> Iterator[dict[str, Any]]:
     """Its entities as JSON, with `shift` taken off their offsets."""
-    for (_, start, end, label), score in zip(sentence.entities, scores, strict=True):
-        yield {"start": start - shift, "end": end - shift, "label": label, "score": score}
+    for place, ((_, start, end, label), score) in enumerate(zip(sentence.entities, scores, strict=True)):
+        more = {"score": score} if sentence.chains is None else {"chain": sentence.chains[place][0]}
+        yield {"start": start - shift, "end": end - shift, "label": label} | more
 
 
 def tokens_of(sentence: Sentence, shift: int = 0) -> Iterator[dict[str, Any]]:
@@ -59,6 +70,18 @@ def tokens_of(sentence: Sentence, shift: int = 0) -> Iterator[dict[str, Any]]:
     for token in sentence.tokens:
         fields = token._asdict() | {"start": token.start - shift, "end": token.end - shift}
         yield {name: value for name, value in fields.items() if value is not None}
+
+
+def _brackets(sentence: Sentence, document: str | None) -> dict[int, list[str]]:
+    """By word, those of the sentence's chains: as CorefUD has them or, with no `document`, as CoNLL-2012 does."""
+    return mentions.brackets(
+        (
+            first,
+            stop - 1,
+            *((corefud.name(document, chain + 1), [corefud.escaped(kind)]) if document else (str(chain), [])),
+        )
+        for (first, stop, kind), (chain, _) in zip(sentence.spans, sentence.chains or (), strict=False)
+    )
 
 
 def _forms(words: list[str]) -> list[str]:

@@ -3,17 +3,20 @@
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from l2s.errors import FormatError, L2SError
 from l2s.formats.accents import composed
 from l2s.formats.scanning import Rows, first_unfit
 from l2s.formats.streams import StrPath, blocks, display_name, writing
+from l2s.structures import trees
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _WIDTH = len(COLUMNS)
 _MAY_HAVE_SPACES = ("form", "lemma", "misc")
 _EMPTY_NODE = re.compile(r"\n[0-9]+\.[^\n]*")
 _RANGE = re.compile("([0-9]{1,9})-([0-9]{1,9})")
+_SENT_ID = re.compile(r"^#\s*sent_id\s*=\s*(.*\S)", re.MULTILINE)
 _DECLARATION = re.compile(r"^#\s*global\.columns\s*=(.*)", re.MULTILINE)
 
 
@@ -67,6 +70,15 @@ class Sentence:
             )
         return composed(values)
 
+    def heads(self) -> list[int]:
+        """Each word's head, in a tree that may have several roots."""
+        cells = map(str.strip, self.column("head"))
+        heads: list[Any] = [int(cell) if cell.isdecimal() and len(cell) < 10 else cell for cell in cells]
+        if fault := trees.forest_fault(heads):
+            name = f"sentence {match[1]}" if (match := _SENT_ID.search(self._text)) else "the sentence"
+            raise FormatError(f"{self.where(fault[0])}: {name} is not a tree: {fault[1]}; mend its HEAD column")
+        return heads
+
     def fill(self, name: str, values: Sequence[str]) -> None:
         """Set a column, with one value for each word."""
         index, count = _index(name), len(self.words)
@@ -92,6 +104,11 @@ class Sentence:
         if _EMPTY_NODE.search("\n" + self._text):
             self._text = _EMPTY_NODE.sub("", "\n" + self._text)[1:]
             self._rows = Rows(self._text)
+
+    @property
+    def origin(self) -> tuple[str, int]:
+        """The file's name, and the number of the sentence's first line."""
+        return self._source, self._line
 
     def where(self, word_index: int = 0) -> str:
         """The place of a word, counted from 0, as `file:line`."""

@@ -34,6 +34,7 @@ cdef class RollIn(Walker):
     cdef readonly list nodes
     cdef readonly list options  # taken at each node
     cdef readonly double total  # the episode's loss
+    cdef readonly dict shares  # of that, by name, if this is the graph's first run; None if no loss has a name
     cdef readonly object output  # what the function returned
     cdef readonly bint has_oracle  # the reference had an opinion somewhere
     cdef Policy policy
@@ -142,6 +143,10 @@ cdef class RollIn(Walker):
         self.nodes.append(node)
         self.options.append(option)
         return option
+
+    cdef int finish(self, Search search) except -1:
+        self.shares = search.shares
+        return Walker.finish(self, search)
 
 
 @cython.final

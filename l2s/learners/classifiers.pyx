@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.math cimport isfinite
+from libc.math cimport INFINITY, isfinite
 from libc.stdint cimport uint64_t
 
 from l2s._util.csrc cimport to_key
@@ -57,6 +57,31 @@ cdef class Classifier:
             self.scorer.score(row, row.scores)
             found.append(row.scores[0] if self.regresses else [row.scores[row.option(i)] for i in range(row.size)])
         return found
+
+    def best(self, candidates, Py_ssize_t count):
+        """The indices of a ranker's `count` best candidates, ascending. The earlier wins a tie, and None beats all."""
+        cdef list given = list(candidates), kept = []
+        cdef Row row = <Row>self.row([() if each is None else each for each in given], None, ())
+        cdef Py_ssize_t i, place, size = 0
+        if self.actions is not None or self.regresses or count < 1:
+            raise L2SError("`best` is for a ranker, and a count of at least 1")
+        self.scorer.score(row, row.scores)
+        for i in range(row.size):  # `numbers` holds the highest scores so far, descending
+            if given[i] is None:
+                row.scores[i] = INFINITY
+            place, size = size, min(size + 1, count)
+            while place and row.numbers[place - 1] < row.scores[i]:
+                row.numbers[place], place = row.numbers[place - 1], place - 1
+            row.numbers[place] = row.scores[i]
+        cdef double bar = row.numbers[size - 1]
+        cdef Py_ssize_t ties = 0
+        for i in range(size):
+            ties += row.numbers[i] == bar
+        for i in range(row.size):
+            ties -= row.scores[i] == bar
+            if row.scores[i] > bar or (row.scores[i] == bar and (ties >= 0 or given[i] is None)):
+                kept.append(i)
+        return kept
 
     def update(self, batch, costs not None, *, actions=None, contexts=None, weights=None):
         """Learn from each row's costs in turn. A regressor takes a step of least squares towards each cost."""
@@ -201,7 +226,7 @@ cdef class Classifiers:
         """The classifier of `choose` with this name. In training it is added if it is new."""
         return self.get(name, True)
 
-    def find_ranker(self, str name):
+    def find_ranker(self, name):
         """The same, or None if there is none so far."""
         return self.choosers.get(name)
 

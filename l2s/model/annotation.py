@@ -1,8 +1,10 @@
 """A model's predictions for the sentences of raw text."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import pairwise, zip_longest
+from itertools import accumulate, chain, pairwise, zip_longest
 from typing import Any, Protocol
 
 from l2s.errors import L2SError, located
@@ -10,6 +12,7 @@ from l2s.formats.accents import composed
 from l2s.formats.adapters import as_tags
 from l2s.prose import Document, Sentence, segmenting
 from l2s.structures import spans
+from l2s.structures.chains import Discourse, Mention
 from l2s.structures.trees import BLANK
 from l2s.task import Description, Output, Task
 
@@ -38,14 +41,14 @@ def documents(model: Annotator, texts: Iterable[str], lines: bool) -> list[Docum
             raise L2SError(f"item {item} is {text!r:.60}, and not a string; `predict` takes lists of words")
         with located(f"item {item}"):
             found.append(Document(text, list(segmenting.sentences([text], segmenter, lines))))
-    fill(model, [sentence for document in found for sentence in document.sentences])
+    fill(model, [document.sentences for document in found])
     return found
 
 
 def require_words(model: Annotator) -> None:
     """Refuse a model that needs more than the words of raw text."""
     description, name = model.task.description, model.task.name
-    if description.output not in (None, "tags", "spans", "tree", "segments"):
+    if description.output not in (None, "tags", "spans", "tree", "segments", "chains"):
         raise L2SError(f"{name} cannot read raw text, since its items are not lists of words; use `predict`")
     if description.reads_tags and description.reads_tags(model.setup):
         raise L2SError("this parser reads tags, which raw text lacks; train one on words alone, without --gold-tags")
@@ -76,12 +79,30 @@ def _rejoined(model: Annotator, segmenter: segmenting.Segmenter, text: str) -> l
     return joined
 
 
-def fill(model: Annotator, sentences: Sequence[Sentence]) -> None:
-    """Give each sentence the model's predictions."""
-    if (kind := model.task.description.output) != "segments":
+def fill(model: Annotator, documents: Sequence[Sequence[Sentence]]) -> None:
+    """Give each sentence of each document the model's predictions."""
+    if (kind := model.task.description.output) == "chains":
+        items = [Discourse.of(composed(each.words) for each in sentences) for sentences in documents]
+        for sentences, mentions in zip(documents, model.predict(items), strict=True):
+            record_chains(sentences, mentions)
+    elif kind != "segments":
+        sentences = list(chain.from_iterable(documents))
         outputs = model.predict([composed(sentence.words) for sentence in sentences])
         for sentence, output in zip(sentences, outputs, strict=True):
             record(sentence, kind, output)
+
+
+def record_chains(sentences: Sequence[Sentence], mentions: Sequence[Mention]) -> None:
+    """Put each mention in the sentence where it begins. One that has no words cannot be shown."""
+    bounds = [0, *accumulate(len(each.words) for each in sentences)]
+    chains: list[list[tuple[int, int]]] = [[] for _ in sentences]
+    sizes, numbers = Counter(each[2] for each in mentions), dict[Any, int]()
+    for start, end, entity, kind, _ in (Mention(*each) for each in mentions if each[0] < each[1]):
+        first = bounds[place := bisect_right(bounds, start) - 1]
+        sentences[place].spans.append((start - first, min(end, bounds[place + 1]) - first, kind or ""))
+        chains[place].append((numbers.setdefault(entity, len(numbers)), sizes[entity]))
+    for sentence, found in zip(sentences, chains, strict=True):
+        sentence.chains = found
 
 
 def record(sentence: Sentence, kind: Output | None, output: Any) -> None:

@@ -25,6 +25,7 @@ from l2s.errors import L2SError, NotFittedError
 from l2s.formats import model_file as modelfile
 from l2s.graph import Graph, audit
 from l2s.learners.backbone import Settings
+from l2s.learners.classifiers import Classifiers
 from l2s.model import annotation
 from l2s.model.defaults import algorithm_for, defaults_for, learner_for
 from l2s.model.parameters import Parameters
@@ -105,6 +106,11 @@ class Model:
     def setup(self) -> Any:
         """What the task's `setup` returned."""
         return self._trained().setup
+
+    @property
+    def classifiers(self) -> Classifiers:
+        """Those that `predict` scores with, by name. They are good until the model learns more."""
+        return self._ready().program.classifiers
 
     @property
     def has_marginals(self) -> bool:

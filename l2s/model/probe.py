@@ -70,7 +70,7 @@ class StandIn:
     def loop(self, state: Any) -> Iterator[Any]:
         return repeat(state)
 
-    def loss(self, value: Any) -> None:
+    def loss(self, value: Any, name: Any = None) -> None:
         pass
 
     def _decide(self, learner: Any, features: list[Any], actions: list[Any] | None) -> Any:

@@ -38,6 +38,8 @@ class Sentence:
         """By word, the values of some fields of `Token`."""
         self.spans: list[Span] = []
         """The entities, by word."""
+        self.chains: list[tuple[int, int]] | None = None
+        """From a coreference model, for each of those: the number of its chain, and how many mentions that has."""
 
     @classmethod
     def from_words(cls, words: Sequence[str], text: str | None = None) -> "Sentence":
@@ -111,6 +113,15 @@ class Document:
     @cached_property
     def entities(self) -> list[Entity]:
         return list(chain.from_iterable(each.entities for each in self.sentences))
+
+    @cached_property
+    def chains(self) -> list[list[Entity]]:
+        """From a coreference model, the mentions of each thing."""
+        found: dict[int, list[Entity]] = {}
+        for each in self.sentences:
+            for entity, (number, _) in zip(each.entities, each.chains or (), strict=False):
+                found.setdefault(number, []).append(entity)
+        return list(found.values())
 
     def __repr__(self) -> str:
         return f"<Document of {len(self.sentences):,} sentences: {self.text!r:.60}>"

@@ -16,6 +16,9 @@ STYLE = """<style>
 .l2s-text p { margin: 0; overflow-wrap: anywhere }
 .l2s-text .opens { margin-top: 14px }
 .l2s-text mark { background: hsl(var(--hue) 85% 86%); color: inherit; border-radius: 4px; padding: 3px 5px }
+.l2s-text .mention { border: 1px solid hsl(var(--hue) 60% 45%); padding: 3px 2px }
+.l2s-text .mention .mention { padding: 1px 2px }
+.l2s-text .mention.lone { background: none; border-color: #d0d5dd }
 .l2s-text small { font-size: 10px; font-weight: 600; color: #475467; unicode-bidi: isolate }
 .l2s-text mark small { margin-inline-start: 5px }
 .l2s-text .word { display: inline-flex; flex-direction: column; align-items: center; line-height: 1.3; margin: 4px }
@@ -40,6 +43,7 @@ class Drawable(Protocol):
 
     fields: dict[str, Sequence[Any]]
     opens_paragraph: bool
+    chains: list[tuple[int, int]] | None
 
     @property
     def words(self) -> list[str]: ...
@@ -65,11 +69,13 @@ def drawn(sentence: Drawable) -> str:
     tags = sentence.fields.get("tag")
     if "head" in sentence.fields:
         return _tree(sentence.words, tags, sentence.fields["head"], sentence.fields["relation"])
-    parts = (
-        _marked(sentence)
-        if tags is None or sentence.entities or set(tags) == {"O"}
-        else map(_tagged, sentence.words, tags)
-    )
+    parts: Iterable[str]
+    if sentence.chains is not None:
+        parts = _nested(sentence, sentence.chains)
+    elif tags is None or sentence.entities or set(tags) == {"O"}:
+        parts = _marked(sentence)
+    else:
+        parts = map(_tagged, sentence.words, tags)
     return f'<p dir="auto"{" class=opens" * sentence.opens_paragraph}>{"".join(parts)}</p>\n'
 
 
@@ -86,6 +92,22 @@ def _marked(sentence: Drawable) -> Iterator[str]:
         yield f'<mark style="--hue: {hue}">{_text(text[start:end])}<small>{_text(label)}</small></mark>'
         done = end
     yield _text(text[done:])
+
+
+def _nested(sentence: Drawable, chains: list[tuple[int, int]]) -> Iterator[str]:
+    """Mentions in the colour of their chain. One that crosses the end of another is cut short there."""
+    text, done, unclosed = sentence.text, 0, list[tuple[int, str]]()
+    marks = sorted(zip(sentence.entities, chains, strict=True), key=lambda each: (each[0][1], -each[0][2]))
+    for (_, start, end, label), (number, size) in [*marks, (("", sentence.start + len(text), 0, ""), (0, 0))]:
+        start, end = start - sentence.start, end - sentence.start
+        while unclosed and unclosed[-1][0] <= start:
+            yield _text(text[done : (done := unclosed[-1][0])]) + unclosed.pop()[1]
+        yield _text(text[done : (done := max(done, start))])
+        if size:
+            hue = number * 137 % 360  # so that neighbours differ most
+            yield f'<mark class="mention{" lone" * (size == 1)}" style="--hue: {hue}" title="{_text(label)}">'
+            closing = f"<small>{number + 1}</small></mark>" if size > 1 else "</mark>"
+            unclosed.append((min(end, unclosed[-1][0]) if unclosed else end, closing))
 
 
 def _tree(words: Sequence[str], tags: Sequence[str] | None, heads: Sequence[int], relations: Sequence[str]) -> str:

@@ -60,6 +60,7 @@ cdef class Search:
     cdef Reading reading  # the guide may change it at each step
     cdef double declared  # the loss since the last decision
     cdef Py_ssize_t onces  # calls of `once` since then
+    cdef dict shares  # of the whole run's loss, by name; None until one is named
     cdef bint narrowed  # some call has passed `state=`, if only as None
     cdef bint loops  # the function has handed over its state
 
@@ -75,6 +76,7 @@ cdef class Search:
     cdef bint is_greedy  # a beam does not branch here
     cdef object unknown_action  # the only option, if it is an action that the model does not know; else None
 
+    cdef int add_share(self, name, double loss) except -1
     cdef inline Guide begin(self)
     cdef object fail(self, error, Py_ssize_t step)
     cdef list candidates(self)

@@ -164,10 +164,13 @@ cdef class Search:
         self.guide = guide
         return action
 
-    def choose(self, candidates, oracle=None, *, costs=None, learner=None, state=..., weight=1.0, greedy=False):
+    def choose(
+        self, candidates, oracle=None, *, costs=None, learner=None, state=..., weight=1.0, greedy=False, sketches=None
+    ):
         """Make one decision among candidates that each have their own features, and return its index.
 
         `candidates` may be a function that returns them, which is called only if they are needed.
+        `sketches` are cheaper features of the same candidates, which only a pruner reads.
         """
         cdef Guide guide = self.begin()
         cdef Py_ssize_t option
@@ -186,9 +189,13 @@ cdef class Search:
         self.guide = guide
         return option
 
-    def loss(self, value, /):
-        """Add to the episode's loss. A function of no arguments is called only if the loss is needed."""
+    def loss(self, value, name=None, /):
+        """Add to the episode's loss. A function of no arguments is called only if the loss is needed.
+
+        `evaluate` also reports the share of the loss that has each `name`.
+        """
         cdef Guide guide = self.begin()
+        cdef double before = self.declared
         try:
             if self.reading == NOTHING or value is False:
                 pass
@@ -200,9 +207,19 @@ cdef class Search:
                 self.declared += finite(value(), "the loss")
             else:
                 self.declared = NAN
+            if name is not None and self.reading != NOTHING:
+                self.add_share(name, self.declared - before)
         except BaseException as error:
             raise self.fail(error, self.step - 1)
         self.guide, self.program.declared_loss = guide, True
+
+    cdef int add_share(self, name, double loss) except -1:
+        if not isinstance(name, str):
+            raise L2SError(f"the name of a loss is a string, not {name!r:.60}")
+        if self.shares is None:
+            self.shares = {}
+        self.shares[name] = self.shares.get(name, 0.0) + loss
+        return 0
 
     cdef inline Guide begin(self):
         """Take the guide for the length of one call."""

@@ -85,6 +85,8 @@ class Evaluation:
                 for name, figure in found.items():
                     figures[name] += figure
             report.add(path := RollIn(Records(program, examples, item), policy))
+            for name, share in (path.shares or {}).items():
+                figures[f"{name}_loss"] += share
             if agreed and not program.declared_loss:
                 agreed = all(not node.has_oracle or node.likes(path.options[node.step]) for node in path.nodes)
             yield gold, path.output

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from l2s.algorithms.base import Algorithm
-from l2s.errors import ModelFileError, TaskError
+from l2s.errors import ModelFileError, NothingToLearn, TaskError
 from l2s.files import require_writable
 from l2s.formats import model_file as modelfile
 from l2s.training.evaluation import Evaluation
@@ -123,4 +123,4 @@ def nothing_learned(algorithm: Algorithm, report: Report) -> TaskError:
         cause = "the loss was the same whichever action was taken. Were the labels left out?"
     else:
         cause = f"no oracle preferred one action to another, which {name} needs. Were the labels left out?"
-    return TaskError(f"there is nothing to learn from: {cause}")
+    return NothingToLearn(f"there is nothing to learn from: {cause}")

@@ -57,10 +57,11 @@ def updating(trainer: Trainer, pairs: Iterator[Numbered]) -> Iterator[Numbered]:
         if trainer.task.update is None:
             yield item, (x, y)
             continue
+        given = [x], [y] if trainer.took_y else None
         with located(f"item {item}"):
-            result = trainer.task.update(trainer.setup, [x], [y] if trainer.took_y else None)
-        trainer.setup = trainer.program.setup = result.value if isinstance(result, Setup) else result
-        yield from ((item, pair) for pair in (paired(result.X, result.y) if isinstance(result, Setup) else [(x, y)]))
+            trainer.setup, items, labels = Setup.of(trainer.task.update(trainer.setup, *given), *given)
+        trainer.program.setup = trainer.setup
+        yield from ((item, pair) for pair in paired(items, labels))
 
 
 def require_means(algorithm: Algorithm, report: Report) -> None:

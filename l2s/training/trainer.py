@@ -81,8 +81,7 @@ class Trainer:
         setup = None
         if task.setup is not None:
             X, y = sequences(X, y)
-            if isinstance(setup := task.setup(X, y), Setup):
-                setup, X, y = setup
+            setup, X, y = Setup.of(task.setup(X, y), X, y)
         return cls(task, learner, learner.start(setup, seed), setup, took_y=y is not None), X, y
 
     def lacks_labels(self, y: object) -> bool:

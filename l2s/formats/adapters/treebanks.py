@@ -1,6 +1,5 @@
 """Tags, entities and trees in CoNLL-U."""
 
-import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,9 +16,7 @@ from l2s.formats.accents import composed
 from l2s.formats.adapters.base import Adapter, EntityTags, are_many, as_tags, entity_types, require_few, with_words
 from l2s.formats.adapters.misc_keys import entity_key
 from l2s.formats.streams import Source, StrPath
-from l2s.structures import trees
 
-_SENT_ID = re.compile(r"^#\s*sent_id\s*=\s*(.*\S)", re.MULTILINE)
 _KEY_LINES = 5000  # that show which key has the entities
 _NO_WORDS = "every FORM is _, so there are no words to read; restore them, or parse from tags alone with --gold-tags"
 
@@ -242,9 +239,4 @@ def _require_unspaced(first: conllu.Sentence, tags: Iterable[str]) -> None:
 
 
 def _arcs(sentence: conllu.Sentence) -> list[tuple[Any, ...]]:
-    cells = map(str.strip, sentence.column("head"))
-    heads: list[Any] = [int(cell) if cell.isdecimal() and len(cell) < 10 else cell for cell in cells]
-    if fault := trees.forest_fault(heads):
-        name = f"sentence {match[1]}" if (match := _SENT_ID.search(str(sentence))) else "the sentence"
-        raise FormatError(f"{sentence.where(fault[0])}: {name} is not a tree: {fault[1]}; mend its HEAD column")
-    return list(zip(heads, _cells(sentence, "deprel"), strict=True))
+    return list(zip(sentence.heads(), _cells(sentence, "deprel"), strict=True))

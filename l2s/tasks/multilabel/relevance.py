@@ -42,9 +42,8 @@ def relevance(search: Search, item: tuple[Example, Any]) -> Any:
 
 
 def ranking(model: Model, x: Any, size: int) -> Ranking:
-    graph = model.graph(x)
-    classifier = graph.classifiers.multiclass(None)
-    [scores], actions = classifier.scores([graph.examples[0]]), list(classifier.actions or ())
+    classifier = model.classifiers.multiclass(None)
+    [scores], actions = classifier.scores([x]), list(classifier.actions or ())
     order = [place for place in np.negative(scores).argsort(kind="stable")[:size].tolist() if actions[place] != ANCHOR]
     return Ranking([actions[place] for place in order], [scores[place] + 1 for place in order])
 

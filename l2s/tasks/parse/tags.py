@@ -1,21 +1,20 @@
 # cython: binding=True, wraparound=True, boundscheck=True, cdivision=False, annotation_typing=False
 """Where the parser's tags come from: the input, or a tagger of its own."""
 
-from array import array
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
 from random import Random
 from typing import Any
 
+from l2s.composing import Guessed, Part, Pipeline
 from l2s.data import derived, paired
 from l2s.errors import L2SError
-from l2s.features import Encoded, like, vectors_of
+from l2s.features import like
 from l2s.model import Model
 from l2s.structures.trees import BLANK
 from l2s.tasks.pos import pos
 
-FOLDS = 5
+TAGGING = Pipeline([("tags", Part(pos))], epochs=4)
 MOST_TAG_PAIRS = 300  # past this, fine tags are too slow to learn, and too sparse to help
 BLANKED_SHARE = 0.1
 
@@ -32,37 +31,31 @@ def learn_tags(X: Sequence[Any], y: Sequence[Any]) -> tuple[dict[str, Any], Data
     if () in kinds:
         raise L2SError("some words of y have tags after their head and relation, and some have none")
     kept = {pair: pair if len(kinds) <= MOST_TAG_PAIRS else (pair[0], BLANK) for pair in kinds}
-    data = derived(X, lambda: ((words, [kept[tuple(arc[2:4])] for arc in arcs]) for words, arcs in paired(X, y)))
-    tags = list(set(kept.values()))
-    guesses = array(
-        "H", map({tag: i for i, tag in enumerate(tags)}.__getitem__, chain.from_iterable(jackknifed(*data)))
-    )
 
-    def training() -> Iterator[tuple[Any, Any]]:
-        guessed = map(tags.__getitem__, guesses)
-        return ((Guessed(words, list(islice(guessed, len(words)))), arcs) for words, arcs in paired(X, y))
+    def with_tags() -> Iterator[tuple[Any, Any]]:
+        return ((words, {"tags": [kept[tuple(arc[2:4])] for arc in arcs]}) for words, arcs in paired(X, y))
 
-    setup = {"tagger": Model(pos, progress=False).fit(*data), "reads_tags": False}
-    if all(pair[0] == BLANK and pair[1:] for pair in tags):
+    [tagger], guessed = TAGGING.fit(*derived(X, with_tags))
+    setup = {"tagger": tagger, "reads_tags": False}
+    if all(pair[0] == BLANK and pair[1:] for pair in kept.values()):
         setup["fine tags only"] = True
-    return setup, derived(X, training)
+    return setup, derived(X, partial(paired, guessed, y))
 
 
 def update_tags(setup: dict[str, Any], tokens: Any, arcs: Sequence[Any]) -> Any:
-    """One more sentence with the tags to train on. A tagger learns from it, once it has guessed them."""
-    guesses, tagger = tagged(tokens, setup)[1], setup["tagger"]
+    """One more sentence with the tags to train on."""
+    require_tokens(tokens, setup)
     if setup["reads_tags"]:
         return coarse(tokens) if Random(repr(tokens)).random() < BLANKED_SHARE else tokens
-    pairs = [tuple(arc[2:4]) for arc in arcs]
-    if any(pairs) and tagger is None:
+    if not any(pairs := [tuple(arc[2:4]) for arc in arcs]):
+        return tokens
+    if (tagger := setup["tagger"]) is None:
         raise L2SError("y has tags, but this parser was trained with none; leave them out, or `fit` it again")
-    if any(pairs):
-        known = dict.fromkeys(tagger.actions())
-        width = len(next(iter(known)))
-        if len(known) >= MOST_TAG_PAIRS or all(pair[1:] == (BLANK,) for pair in known):
-            pairs = [pair if pair in known else pair[:1] for pair in pairs]
-        tagger.partial_fit([tokens], [[(*pair, BLANK)[:width] if pair else None for pair in pairs]])
-    return Guessed(tokens, guesses)
+    known = dict.fromkeys(tagger.actions())
+    width = len(next(iter(known)))
+    if len(known) >= MOST_TAG_PAIRS or all(pair[1:] == (BLANK,) for pair in known):
+        pairs = [pair if pair in known else pair[:1] for pair in pairs]
+    return TAGGING.update([tagger], tokens, {"tags": [(*pair, BLANK)[:width] if pair else None for pair in pairs]})
 
 
 def reads_tags(setup: dict[str, Any]) -> bool:
@@ -91,45 +84,25 @@ def blanked(X: Sequence[Any], y: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
         yield coarse(tokens) if random.random() < BLANKED_SHARE else tokens, arcs
 
 
-class Guessed(Encoded):
-    """The words of a training sentence, with the tags of a tagger that never saw it."""
-
-    def __init__(self, words: list[str], tags: list[Any]) -> None:
-        super().__init__(words, vectors_of(words))
-        self.tags = tags
-
-
-def jackknifed(X: Sequence[Any], tags: Sequence[Any]) -> Iterator[list[Any]]:
-    """Tags with the mistakes of unseen text. Folds are contiguous, since one document's sentences share words."""
-    for number in range(FOLDS):
-        fold = range(number * len(X) // FOLDS, (number + 1) * len(X) // FOLDS)
-        others = derived(X, partial(outside, fold, X, tags))
-        if fold and any(others[0]):
-            tagger = Model(pos, epochs=4, progress=False).fit(*others)
-            yield from (tagger.predict([words])[0] for words in islice(X, fold.start, fold.stop))
-        else:
-            yield from islice(tags, fold.start, fold.stop)
-
-
-def outside(fold: range, X: Sequence[Any], tags: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-    return (pair for item, pair in enumerate(paired(X, tags)) if item not in fold)
-
-
-def tagged(tokens: Any, setup: dict[str, Any]) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
-    """Each token as (word, tag, fine tag), and each one's predicted tags, if any."""
+def require_tokens(tokens: Any, setup: dict[str, Any]) -> None:
     if isinstance(tokens, str):
         raise L2SError(f"a sentence is a list of tokens, not {tokens!r:.60}; X is a list of such lists")
     if setup["reads_tags"]:
         for token in tokens:
             if not isinstance(token, (tuple, list)) or len(token) < 2 or token[1] in (BLANK, "", None):
                 raise L2SError(f"the token {token!r:.60} has no tag, but this parser reads (word, tag) pairs")
-        return [token if len(token) > 2 else (*token, BLANK) for token in tokens], [()] * len(tokens)
-    if not all(isinstance(token, str) for token in tokens):
+    elif not all(isinstance(token, str) for token in tokens):
         raise L2SError("this parser was trained on words alone, so each token must be a string")
-    if isinstance(tokens, Guessed):
-        tags = tokens.tags
+
+
+def tagged(x: Any, setup: dict[str, Any]) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
+    """Each token as (word, tag, fine tag), and each one's predicted tags, if any."""
+    require_tokens(tokens := x.x if type(x) is Guessed else x, setup)
+    tags = TAGGING.run([setup["tagger"]], x).outputs["tags"] if setup["tagger"] else [()] * len(tokens)
+    if setup["reads_tags"]:
+        triples = [token if len(token) > 2 else (*token, BLANK) for token in tokens]
+    elif setup.get("fine tags only"):  # most features read the coarse tag
+        triples = [(word, pair[1], pair[1]) for word, pair in zip(tokens, tags, strict=True)]
     else:
-        tags = setup["tagger"].predict([tokens])[0] if setup["tagger"] else [()] * len(tokens)
-    if setup.get("fine tags only"):  # most features read the coarse tag
-        return [(word, pair[1], pair[1]) for word, pair in zip(tokens, tags, strict=True)], tags
-    return [(word, *pair, BLANK, BLANK)[:3] for word, pair in zip(tokens, tags, strict=True)], tags
+        triples = [(word, *pair, BLANK, BLANK)[:3] for word, pair in zip(tokens, tags, strict=True)]
+    return like(tokens, triples), tags

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from l2s.algorithms import BeamSoftmax
 from l2s.data import paired
 from l2s.errors import L2SError, located
-from l2s.features import Tokens, like
+from l2s.features import Tokens
 from l2s.learners import Linear
 from l2s.metrics import attachment_scores
 from l2s.search import Search
@@ -66,8 +66,7 @@ def gold_tree(words: Any, arcs: Any) -> Gold:
 
 def prepare(words: Any, arcs: Any, setup: dict[str, Any]) -> Sentence:
     tokens, tags = tagged(words, setup)
-    gold = None if arcs is None else gold_tree(words, arcs)
-    tokens = like(words, tokens)
+    gold = None if arcs is None else gold_tree(tokens, arcs)
     return Sentence(MOVES.read(tokens), LABELS.read(tokens), tags, gold)
 
 

@@ -1,4 +1,4 @@
-"""The scores that the bundled tasks report. Each takes the gold outputs, then the predicted ones."""
+"""The scores of tags, entities, trees and sets of labels."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set, Sized
@@ -13,8 +13,6 @@ from l2s.errors import L2SError
 from l2s.structures import entity_tags
 from l2s.structures.spans import comparable
 from l2s.structures.trees import BLANK
-
-__all__ = ["SET_LOSSES", "Tally", "attachment_scores", "set_scores", "span_scores", "tag_scores"]
 
 SET_LOSSES: Mapping[str, Callable[[int, int, int], float]] = {
     "f1": lambda both, found, gold: 1 - 2 * both / (found + gold) if found + gold else 0.0,
@@ -131,7 +129,7 @@ def f_scores(gold: int, predicted: int, right: int) -> dict[str, float]:
     }
 
 
-def share(part: int, whole: int) -> float:
+def share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 

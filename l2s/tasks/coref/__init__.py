@@ -1,0 +1,1 @@
+"""Coreference: the mentions of a document, their chains, their types and their titles."""
