@@ -15,7 +15,9 @@ C_SOURCES = {
     "l2s.learners.linear.learner": ["csrc/losses.c"],
 }
 # Plain Python, which runs uncompiled too.
-COMPILED_TASKS = [path for path in sorted(Path("l2s/tasks").rglob("*.py")) if path.read_bytes().startswith(b"# cython:")]
+COMPILED_TASKS = [
+    path for path in sorted(Path("l2s/tasks").rglob("*.py")) if path.read_bytes().startswith(b"# cython:")
+]
 # No fused multiply-adds: one seed must give one model on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fno-plt"]
 FLAGS += os.environ.get("L2S_CFLAGS", "").split()  # unlike CFLAGS, these come last and so can override the above

@@ -44,7 +44,7 @@ def text_of(x, span):
 
 
 def string_match(train, X):
-    """Mentions with the same words are one entity, of the type that training gave those words or the last most often."""
+    """Mentions with the same words are one entity, of the usual type of those words, or else of the last one."""
     types = defaultdict(Counter)
     for x, mentions in zip(*train, strict=True):
         for each in mentions:

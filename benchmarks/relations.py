@@ -7,6 +7,7 @@ from common import corpus, describe_machine, race, table, timed
 
 import l2s
 from l2s.formats import conll04
+from l2s.metrics.labels import f_scores
 
 NAMED = ("Peop", "Loc", "Org")
 
@@ -20,7 +21,7 @@ def named_f1(gold, predicted):
     """Micro-averaged F1 without the type Other, as most papers report it."""
     pairs = [pair for (a, _), (b, _) in zip(gold, predicted, strict=True) for pair in zip(a, b, strict=True)]
     golds, guesses = (sum(kind in NAMED for kind in side) for side in zip(*pairs, strict=True))
-    return l2s.metrics.labels.f_scores(golds, guesses, sum(truth == guess and truth in NAMED for truth, guess in pairs))["f1"]
+    return f_scores(golds, guesses, sum(truth == guess and truth in NAMED for truth, guess in pairs))["f1"]
 
 
 def row(form):

@@ -9,32 +9,26 @@ from collections import Counter
 import l2s
 from l2s.formats.streams import lines
 
-SWEEPS = 4
+SWEEPS = 3
+CAUTIOUS = l2s.Linear(rate=0.1, dropout=0.5)  # for a few labels and many words
 
 
 def prepare(graph, known):
-    """A node's features are its words, and the share of its neighbours that have each word."""
-    examples = []
-    for number, (words, neighbours) in enumerate(graph):
-        near = Counter(word for each in [number, *neighbours] for word in graph[each][0])
-        shares = {word: count / (len(neighbours) + 1) for word, count in near.items()}
-        examples.append(l2s.Example(shares, known and known[number]))
-    return examples, [neighbours for _, neighbours in graph]
+    """A node has its own words and its neighbours'. One of unknown class has no label, and so no oracle."""
+    circles = [[node, *neighbours] for node, (_, neighbours) in enumerate(graph)]
+    words = [sorted({word for each in circle for word in graph[each][0]}) for circle in circles]
+    return l2s.features.examples_of(words, known), circles
 
 
-@l2s.task(prepare=prepare, history=0, defaults={"algorithm": "dagger", "epochs": 30, "learner": l2s.Linear(dropout=0.5)})
+@l2s.task(prepare=prepare, history=0, defaults={"algorithm": "dagger", "epochs": 20, "learner": CAUTIOUS})
 def label(search, item):
-    """The first sweep reads words, and each later one the labels so far. A node of unknown class has no oracle."""
-    examples, neighbours = item
-    labels = [search.predict(ex, ex.label, learner="words") for ex in examples]
-    first = list(labels)
-    for _ in range(SWEEPS - 1):
-        for node, ex in enumerate(examples):
-            votes = Counter(labels[each] for each in neighbours[node])
-            options = sorted({first[node], *votes})
-            candidates = [{"share": votes[each] / len(neighbours[node]), "own": each == first[node]} for each in options]
-            oracle = options.index(ex.label) if ex.label in options else None
-            labels[node] = options[search.choose(candidates, oracle, learner="votes")]
+    """Iterative classification: a sweep that reads words, and then some that read the labels around each node."""
+    examples, circles = item
+    labels = [search.predict(ex, ex.label) for ex in examples]
+    for _ in range(SWEEPS):
+        for node, circle in enumerate(circles):
+            shares = {name: count / len(circle) for name, count in Counter(labels[each] for each in circle).items()}
+            labels[node] = search.predict(shares, examples[node].label, learner="votes")
     search.loss(sum(ex.label not in (None, each) for ex, each in zip(examples, labels, strict=True)))
     return labels
 

@@ -18,6 +18,7 @@ ITEMS = {"pos": WORDS, "ner": WORDS, "parse": WORDS, "relations": (WORDS, [(0, 1
 MODELS = [(safetensors.numpy.load_file(FOLDER / f"v1-{name}.l2s"), item) for name, item in ITEMS.items()]
 MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-ner.l2s"), [(word, "-") for word in WORDS])]
 MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-segmenter.l2s"), WORDS)]
+MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-coref.l2s"), (WORDS, [0]))]
 SEEDS = [bytes([model, kind, 1, 1, 1]) for model in range(len(MODELS)) for kind in range(4)]
 VALUES = [None, True, -1, 0, 1, 2**31, 2**64, -0.5, 1e300, float("nan"), "", "a", "O", "B-X", [], [[]], [None, 0]]
 VALUES += [{"tuple": []}, {"dict": []}, {"array": "0"}, {"model": None}, "NESTED"]

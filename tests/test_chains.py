@@ -125,7 +125,8 @@ def test_a_real_corpus(data):
 
 
 def test_conll2012(tmp_path):
-    part = "#begin document (a); part 000\na 0 0 Ann NNP * (3|(4)\na 0 1 Lee NNP * 3)\n\na 0 0 #1 CD * (3)\n\n#end document\n"
+    rows = "a 0 0 Ann NNP * (3|(4)\na 0 1 Lee NNP * 3)\n\na 0 0 #1 CD * (3)\n"
+    part = f"#begin document (a); part 000\n{rows}\n#end document\n"
     first, second = read(tmp_path, part * 2, conll2012)
     assert first.mentions == second.mentions == [Mention(0, 2, "3"), Mention(0, 1, "4"), Mention(2, 3, "3")]
     assert first.discourse()[:2] == ([("Ann", "NNP"), ("Lee", "NNP"), ("#1", "CD")], [0, 2]) and str(first) == part

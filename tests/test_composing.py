@@ -36,7 +36,7 @@ def test_a_part_learns_from_anothers_output(architecture, tmp_path):
     task, (X, y) = l2s.compose(PARTS, architecture), data(20, 1)
     model = l2s.Model(task).fit(*data(60))
     assert model.predict(X) == model.predict(X, beam=3) == y
-    assert model.evaluate(X, y) | {"copies_tags": 0} == model.evaluate(X, y, beam=2) | {"copies_tags": 0}
+    assert model.evaluate(X, y) == model.evaluate(X, y, beam=2)
     model.save(tmp_path / "model")
     assert l2s.load(tmp_path / "model", task).predict(X) == y
     with pytest.raises(l2s.ModelFileError):
@@ -105,7 +105,7 @@ def test_mistakes_are_named():
         l2s.compose([tag])
     with pytest.raises(l2s.L2SError, match="architecture"):
         l2s.compose(PARTS, "circle")
-    with pytest.raises(l2s.L2SError, match="the part 'tags'.*item 0.*give a dict"):
+    with pytest.raises(l2s.L2SError, match=r"the part 'tags'.*item 0.*give a dict"):
         l2s.Model(l2s.compose(PARTS)).fit(*sentences(3))
     with pytest.raises(l2s.L2SError, match="needs a pipeline"):
         l2s.compose({"a": tag, "b": replace(tag, max_steps=9)}, "joint")

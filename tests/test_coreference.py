@@ -16,7 +16,7 @@ from l2s.tasks.coref.links import proposed
 from l2s.tasks.coref.text import Text
 
 TRAIN, (X, Y) = stories(60), stories(20, 1)
-PROSE = "Barfenak sings . ta Korlutia floods . vo sings . zu floods ."
+PROSE = "Barfenak sings .\n\nta Korlutia floods .\n\nvo sings .\n\nzu floods ."
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +117,7 @@ def test_bad_documents(model, x, message):
 
 
 def test_annotate(model):
-    [document] = model.annotate([PROSE.replace("sings", "sings <b>", 1)])
+    [document] = model.annotate([PROSE + "\n\n<b> sings ."])
     chains = [[each.text for each in chain] for chain in document.chains]
     assert ["Barfenak", "vo"] in chains and ["ta Korlutia", "zu"] in chains
     assert "<b>" not in document._repr_html_() and "Korlutia" in document._repr_html_()

@@ -14,6 +14,7 @@ from toys import classify, sentences, tag
 import l2s
 from l2s.features.vectors import Encoded
 from l2s.formats import vw
+from l2s.structures.chains import Discourse
 
 FOLDER = Path(__file__).parent / "models"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -33,6 +34,10 @@ CASES = {
     "v3-own": (tag, WORDS),
     "v3-hcsearch": (tag, WORDS),
     "v3-cascade": (tag, WORDS),
+    "v3-coref": (
+        None,
+        Discourse.of([["Barfenak", "sings", "."], ["ta", "Korlutia", "floods", "."], ["vo", "sings", "."]]),
+    ),
     "v3-multilabel": (None, ["word=a", "word=c"]),
 }
 
