@@ -27,7 +27,7 @@ demo: build
 test: build
 	$(BIN)/pytest -q
 
-# The libraries that l2s integrates with. PyTorch comes first, so that nothing else picks another build of it.
+# The libraries that l2s integrates with.
 extras: .venv/extras
 
 test-extras: build extras
@@ -76,7 +76,6 @@ clean:
 	touch $@ .venv/built
 
 .venv/extras: .venv/installed
-	$(BIN)/pip install -q torch==2.13.0
 	$(BIN)/pip install -q 'learning-to-search[ci]'
 	touch $@
 

@@ -65,7 +65,7 @@ def written(task, name, split, folder):
         vw.write(path, X, list(map(tags, y)), sorted({arc[2] for arcs in trees(name, "train")[1] + y for arc in arcs}))
         sentences = list(vw_format.read(path))
         return path, [each.examples() for each in sentences], [each.labels() for each in sentences]
-    items, labels, records = *zip(*map(linked, X, y), strict=True), []
+    items, labels, records = *zip(*map(linked, X, y, strict=True), strict=True), []
     for (words, mentions), (types, links) in zip(items, labels, strict=True):
         marks = {start: f"U-{kind}" for (start, _), kind in zip(mentions, types, strict=True)}
         relations = [dict(zip(("head", "tail", "type"), link, strict=True)) for link in links]

@@ -98,7 +98,9 @@ def offsets(folder):
         row = [name]
         for split in ("train", SPLIT):
             X, y = entities(name, split)
-            Path(folder, f"{split}.jsonl").write_text("".join(json.dumps(each) + "\n" for each in map(as_record, X, y)))
+            Path(folder, f"{split}.jsonl").write_text(
+                "".join(json.dumps(each) + "\n" for each in map(as_record, X, y, strict=True))
+            )
             sentences = list(map(columns.Sentence.from_words, X))
             for sentence, tags in zip(sentences, y, strict=True):
                 sentence.append(tags)

@@ -37,7 +37,10 @@ def pair_features(counts, source, target, seen=False):
             value, gap = dice[j][i], round(10 * abs(i / len(source) - j / len(target)))
             after = dice[j + 1][i + 1] if i + 1 < len(source) and j + 1 < len(target) else 0
             row.append([f"{a} {b}", f"gap {gap}", f"dice {value:.1f}", f"after {after:.1f}", f"source {a}"])
-            row[-1] += [f"best {value == max(dice[j])} {value == best[i]}", f"letters {sum(map(eq, a, b))}"]
+            row[-1] += [
+                f"best {value == max(dice[j])} {value == best[i]}",
+                f"letters {sum(map(eq, a, b, strict=False))}",
+            ]
             row[-1] += [f"lengths {len(a)} {len(b)}", f"rare {left[a] - seen < 2} {right[b] - seen < 2}"]
     return rows
 

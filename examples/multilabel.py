@@ -16,7 +16,7 @@ def f1(gold, found):
 
 
 def example_f1(gold, outputs):
-    return sum(map(f1, gold, outputs)) / len(gold)
+    return sum(map(f1, gold, outputs, strict=True)) / len(gold)
 
 
 def chain(count):

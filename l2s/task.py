@@ -4,6 +4,7 @@ import importlib
 import inspect
 import pickle
 import sys
+from annotationlib import Format
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
@@ -34,7 +35,7 @@ class Setup(NamedTuple):
     y: Sequence[Any] | None
 
     @classmethod
-    def of(cls, result: Any, X: Sequence[Any], y: Sequence[Any] | None) -> "Setup":
+    def of(cls, result: Any, X: Sequence[Any], y: Sequence[Any] | None) -> Setup:
         """What a `setup` or an `update` returned for these items, in this form."""
         return result if isinstance(result, Setup) else cls(result, X, y)
 
@@ -58,7 +59,7 @@ class Description:
     is_sound: Callable[[Any], bool] | None = None
     """`is_sound(setup)` says whether a bundled task can run on a setup from a file. It may raise if not."""
 
-    for_features: "Task | None" = None
+    for_features: Task | None = None
     """The task that `l2s train` takes in place of this bundled one, for a file of ready-made features."""
 
     def __post_init__(self) -> None:
@@ -162,7 +163,7 @@ class Task:
     def __repr__(self) -> str:
         return f"<l2s task {self.name}>"
 
-    def __deepcopy__(self, memo: object) -> "Task":
+    def __deepcopy__(self, memo: object) -> Task:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -235,7 +236,7 @@ class Task:
     def _prepare_reads_setup(self) -> bool:
         if self.setup is None or self.prepare is None or isinstance(self.prepare, Templates):
             return False
-        return len(inspect.signature(self.prepare).parameters) > 2
+        return len(inspect.signature(self.prepare, annotation_format=Format.STRING).parameters) > 2
 
 
 @overload

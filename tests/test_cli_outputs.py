@@ -40,7 +40,7 @@ def shell(line):
 
 
 def contents():
-    return {path: path.read_bytes() for path in Path().iterdir()}
+    return {path: path.read_bytes() for path in Path().iterdir() if path.name != "__pycache__"}
 
 
 @pytest.mark.parametrize(

@@ -157,3 +157,11 @@ def test_a_task_may_call_another_model():
 
     X, _ = sentences(30, seed=3)
     assert l2s.Model(count, "dagger").fit(X).predict(X) == [len(words) // 2 for words in X]
+
+
+def test_the_annotations_of_prepare_are_not_evaluated():
+    def prepare(x: Undefined, y, setup):  # noqa: F821
+        return l2s.features.words(x, y)
+
+    task = l2s.task(l2s.tasks.pos.function, prepare=prepare, setup=lambda X, y: None)
+    assert l2s.Model(task).fit([["a", "b"]] * 5, [["A", "B"]] * 5).predict([["a", "b"]]) == [["A", "B"]]

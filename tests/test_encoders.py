@@ -248,7 +248,9 @@ def test_the_command_line(folder, task, options, tmp_path, monkeypatch, capsys):
 
 def test_a_task_must_use_the_vectors(folder):
     def task(features):
-        return l2s.task(tag.function, prepare=lambda x, y: list(map(Example, features(x), y or [None] * len(x))))
+        return l2s.task(
+            tag.function, prepare=lambda x, y: list(map(Example, features(x), y or [None] * len(x), strict=False))
+        )
 
     with pytest.raises(l2s.L2SError, match="ignores the encoder"):
         l2s.Model(task(lambda x: [[word] for word in x]), encoder=folder).fit(X, y)

@@ -20,7 +20,7 @@ class Problem:
 
 def mean_of(metric, X, y):
     """A score: the mean of metric(gold, output)."""
-    return lambda model: fmean(map(metric, y, model.predict(X)))
+    return lambda model: fmean(map(metric, y, model.predict(X), strict=True))
 
 
 def mean_loss(*test):

@@ -29,7 +29,7 @@ def label(search, item):
     for sweep in ("first", "second"):
         for i, node in enumerate(graph):
             labels[i] = search.predict(partial(features, *node, labels), gold and gold[i], learner=sweep)
-    search.loss(lambda: sum(map(operator.ne, labels, gold)))
+    search.loss(lambda: sum(map(operator.ne, labels, gold, strict=True)))
     return labels
 
 

@@ -86,7 +86,7 @@ class Algorithm(ABC):
     def train_batch(self, graphs: list[Graph], epoch: Epoch) -> Sequence[Outcome | None] | None:
         return [self.train(graph, epoch) for graph in graphs]
 
-    def phase(self, number: int) -> "Algorithm":
+    def phase(self, number: int) -> Algorithm:
         """The algorithm that trains in this epoch, counted from 0."""
         return self
 

@@ -31,7 +31,7 @@ def reported() -> Iterator[None]:
         sys.exit(error.format_message())
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         _fail("interrupted", 130)
     except BrokenPipeError:
         # The reader has all that it wants. Keep Python from complaining as it flushes at exit.

@@ -71,7 +71,8 @@ class Composition:
             with located(f"the part {name!r}"):
                 given = data if name in self._staged else dataset(data, partial(self._with_gold, name, data))
                 its = dataset(data, partial(pairs_of, name, part, given))
-                setups[name], *staged[name] = Setup.of(part.task.setup and part.task.setup(its.X, its.y), its.X, its.y)
+                found = Setup.of(part.task.setup and part.task.setup(its.X, its.y), its.X, its.y)
+                setups[name], staged[name] = found.value, (found.X, found.y)
 
         def items() -> Iterator[tuple[Staged, Any]]:
             for (x, labels), *pairs in zip(data, *(paired(*staged[name]) for name in self._staged), strict=True):
@@ -87,8 +88,8 @@ class Composition:
             outputs = guessed.outputs if name in self._staged else self._gold_before(name, labels)
             its = [part(name, x, outputs)], None if y is None else [labels_of(name, labels)]
             found = setups[name] if part.task.update is None else part.task.update(setups[name], *its)
-            setups[name], *updated = Setup.of(found, *its)
-            [pairs[name]] = paired(*updated)
+            setups[name], items, updated = Setup.of(found, *its)
+            [pairs[name]] = paired(items, updated)
         return Setup(setup | {"setups": setups}, [Staged(guessed, {name: pairs[name] for name in self._staged})], y)
 
     def prepare(self, x: Any, y: Any, setup: dict[str, Any]) -> Item:
@@ -119,7 +120,7 @@ class Composition:
 
     def metrics(self, gold: Sequence[Any], outputs: Sequence[Outputs]) -> dict[str, Any]:
         """Each part's own, under its name."""
-        scores = {}
+        scores: dict[str, Any] = {}
         for name, part in self.parts.items():
             found = part.task.scores(*derived(gold, partial(_of_part, name, gold, outputs)))
             scores |= {f"{name}_{key}": value for key, value in found.items()}
@@ -179,7 +180,7 @@ def compose(
 
 def _common(tasks: Mapping[str, Task]) -> dict[str, Any]:
     """The settings of tasks that share a search."""
-    actions, defaults = {}, dict(next(iter(tasks.values())).defaults)
+    actions, defaults = dict[Any, Any](), dict(next(iter(tasks.values())).defaults)
     for name, task in tasks.items():
         if task.max_steps or task.constraints:
             raise L2SError(f"the part {name!r} has `max_steps` or `constraints`, so it needs a pipeline")

@@ -83,7 +83,7 @@ class Pruning:
         halves = range(middle := (count + 1) // 2), range(middle, count)
         pilot = replace(self.inner, setup=lambda X, y: value)
         models = [fitted(pilot, dataset(data, partial(outside, half, data))) for half in halves]
-        return [model and model.classifiers for model in models]
+        return [None if model is None else model.classifiers for model in models]
 
 
 class Shortlisting(Relay):

@@ -29,7 +29,7 @@ class Dataset:
         """The number of items, if it is known without reading them."""
         return len(self.X) if self._stream is None else self._stream.size
 
-    def with_items(self, X: Iterable[Any]) -> "Dataset":
+    def with_items(self, X: Iterable[Any]) -> Dataset:
         """The same labels for other items, which are read once: into memory, or for a stream into a temporary file."""
         items, labels = (unzipped if self.is_held else spooled)(paired(X, self.y))
         return Dataset(items, None if self.y is None else labels)

@@ -39,11 +39,11 @@ class Stream:
         self.size = size
 
     @property
-    def X(self) -> "Side":
+    def X(self) -> Side:
         return Side(self, 0)
 
     @property
-    def y(self) -> "Side":
+    def y(self) -> Side:
         return Side(self, 1)
 
 
@@ -111,6 +111,7 @@ def spooled(pairs: Pairs) -> tuple[Sequence[Any], Sequence[Any]]:
             places.append((file.tell(), file.write(pickle.dumps(batch))))
             file.flush()
         except OSError as error:
+            file.raw.close()  # or the buffer would be flushed again, and fail again
             cure = "a large corpus is copied there for training, so make room or set TMPDIR to another folder"
             raise OSError(error.errno, f"{error.strerror}; {cure}", tempfile.gettempdir()) from None
         size += len(batch)

@@ -30,7 +30,7 @@ class Step:
     _context: dict[int, str] = field(repr=False, compare=False)
 
     @classmethod
-    def of(cls, node: Record, option: int, costs: list[float], earlier: list[Any]) -> "Step":
+    def of(cls, node: Record, option: int, costs: list[float], earlier: list[Any]) -> Step:
         """`earlier` holds the actions that the node's learner took before."""
         actions, scores = [node.action(each) for each in range(node.size)], node.option_scores()
         rival = max((each for each in range(node.size) if each != option), key=scores.__getitem__, default=option)

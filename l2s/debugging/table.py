@@ -23,7 +23,7 @@ def columns(rows: Sequence[Sequence[Any]], alignments: str = "<") -> str:
     cells = [[f"{value:.4f}" if isinstance(value, float) else printable(str(value)) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     formats = [f"{side}{width}" for side, width in zip(alignments.ljust(len(widths), ">"), widths, strict=False)]
-    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(format, row, formats, strict=False)).rstrip() for row in cells)
 
 
 def printable(text: str) -> str:

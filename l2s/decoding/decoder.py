@@ -115,5 +115,5 @@ def _sketch(output: Any) -> str:
 def _same(one: Any, other: Any) -> bool:
     try:
         return one is not None and (one == other) is True
-    except (ValueError, RuntimeError):  # they hold arrays, which have no one truth value
+    except ValueError, RuntimeError:  # they hold arrays, which have no one truth value
         return False

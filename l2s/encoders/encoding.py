@@ -65,7 +65,7 @@ class Encoding:
         return {"encoder": settings, "projection": self._projection}
 
     @classmethod
-    def restore(cls, state: dict[str, Any], moved: Encoder | None) -> "Encoding":
+    def restore(cls, state: dict[str, Any], moved: Encoder | None) -> Encoding:
         """The inverse of `state`. `moved` says where the same encoder is now, and on which device to run it."""
         encoder = Encoder(**state["encoder"])
         if moved is not None:

@@ -26,7 +26,7 @@ class Shape(NamedTuple):
     header: str = ""  # the line that names the columns, if there is one
 
     @classmethod
-    def of(cls, row: str, line: int) -> "Shape":
+    def of(cls, row: str, line: int) -> Shape:
         row = row.rstrip(SPACE)
         separator = " " if " " in row.lstrip(SPACE) and "\t" not in row else "\t"
         return cls(separator, len(row.split("\t") if separator == "\t" else _CELL.findall(row)), line)

@@ -36,7 +36,7 @@ class Sentence:
         self.words: list[str] = self.column(word_column)
 
     @classmethod
-    def from_words(cls, words: Sequence[str]) -> "Sentence":
+    def from_words(cls, words: Sequence[str]) -> Sentence:
         """A sentence of one column. Every word is a token, whatever it begins with."""
         sentence = cls(Block("_\n" * len(words), 1, "\n"), Shape("\t", 1, 1))
         sentence._lines, sentence._cells, sentence.words = list(words), list(words), list(words)

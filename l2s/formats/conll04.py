@@ -117,7 +117,7 @@ class _JsonSentence(Sentence):
             self.words, tags, links = record["tokens"], record["tags"], record.get("relations")
             relations = [(link["head"], link["tail"], link["type"]) for link in links or ()]
             valid = all(isinstance(each, str) for each in self.words + tags + [kind for _, _, kind in relations])
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             valid = False
         if not valid or len(tags) != len(self.words) or not all(map(spans.is_tag, tags)):
             raise FormatError(
@@ -176,7 +176,7 @@ def _read_json(source: str, pieces: Iterator[Block]) -> Iterator[Sentence]:
             f"{source}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}; "
             "mend it there, or copy the file again if it is cut"
         ) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise FormatError(
             f"{source}:1: the JSON is nested too deeply, or has a number of thousands of digits; "
             "check that this is a conll04 file"

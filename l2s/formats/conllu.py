@@ -44,7 +44,7 @@ class Sentence:
             raise FormatError(f"{self.where(self.words.index(''))}: FORM is empty; write the word, or _")
 
     @classmethod
-    def from_words(cls, words: Sequence[str]) -> "Sentence":
+    def from_words(cls, words: Sequence[str]) -> Sentence:
         """A sentence with these words, and `_` in every other column."""
         blanks = "\t_" * (_WIDTH - 1) + "\n"
         sentence = cls("".join([f"{number}{blanks}" for number in range(1, len(words) + 1)]))
@@ -190,7 +190,7 @@ class PlusSentence(Sentence):
         text = self._comments
         for row, line in zip(self._cells, super().__str__()[len(text) :].split("\n"), strict=False):
             cells = dict(zip(COLUMNS, line.split("\t"), strict=True))
-            text += "\t".join(map(cells.get, self.columns, row)) + "\n"
+            text += "\t".join(map(cells.get, self.columns, row, strict=False)) + "\n"
         return text + "\n"
 
 

@@ -25,7 +25,7 @@ class Document(mentions.Document):
     """`number` counts a file's documents from 1, and `fields` are those that an earlier one declared."""
 
     def __init__(self, sentences: Sequence[conllu.Sentence], number: int = 1, fields: Sequence[str] = ()) -> None:
-        lines, places, rows, tokens = [], [], [], []
+        lines, places, rows, tokens = list[str](), [], [], []
         self.fields, self.treebank, self._number = fields, sentences, number
         for sentence in sentences:
             if sentence.columns != conllu.COLUMNS:

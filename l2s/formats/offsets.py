@@ -67,7 +67,7 @@ def _agreed(annotations: Any, record: Record) -> list[Any] | None:
         done = [each for each in annotations if not each.get("was_cancelled")]
         done = [each for each in done if each.get("ground_truth")] or done
         results = [[part["value"] for part in each["result"] if "start" in part.get("value", ())] for each in done]
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise FormatError(f'{record.where}: "annotations" is not as Label Studio exports it, with "result"') from None
     if len({frozenset(_fields(each, record)[:3] for each in result) for result in results}) > 1:
         raise FormatError(f"{record.where}: its annotations disagree; keep one, or mark one as the ground truth")

@@ -43,7 +43,11 @@ def spelling(sentence: conllu.Sentence) -> Spelling:
         tokens[first:last], notes[first:last] = [(match[3].strip(), tuple(words[first:last]))], [match[4]]
     spaces = ["" if "SpaceAfter=No" in note else " " for note in notes]
     given = _TEXT.search(lines)
-    text = given[1].strip() + spaces[-1] if given and words else "".join(map(add, [form for form, _ in tokens], spaces))
+    text = (
+        given[1].strip() + spaces[-1]
+        if given and words
+        else "".join(map(add, [form for form, _ in tokens], spaces, strict=False))
+    )
     return Spelling(bool(_OPENING.search(lines)), text, tokens)
 
 

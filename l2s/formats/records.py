@@ -87,7 +87,7 @@ def _values(text: str, source: str, line: int) -> Iterator[Record]:
                 f"{source}:{opening + error.lineno - 1}: not valid JSON: {error.msg} at column {error.colno}; "
                 "mend it there, or copy the file again if it is cut"
             ) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise FormatError(f"{source}:{line}: the JSON is nested too deeply, or has a huge number") from None
         count += 1
         where = f"{source}:{line}: record {count}" if is_array else f"{source}:{line}"  # an array may be one line

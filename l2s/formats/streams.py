@@ -55,7 +55,7 @@ class Source(os.PathLike[str]):
             self._held.append(chunk)
         return "".join(self._held).split("\n", count)[:count]
 
-    def sample(self, count: int) -> "Source":
+    def sample(self, count: int) -> Source:
         """A source of the same name that ends after those lines."""
         sample = Source(self._path, self._encoding)
         sample._held, sample._rest = ["\n".join(self.head(count))], iter(())

@@ -1,6 +1,6 @@
 """What was read of the items in one epoch, kept for the next."""
 
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from l2s.graph.records import Records
 from l2s.search.search import Program
@@ -13,9 +13,6 @@ class Reading(Protocol):
     def shrink(self) -> int: ...
 
 
-R = TypeVar("R", bound=Reading)
-
-
 class Cache:
     """It keeps as many readings as fit, and so changes only the time that training takes. A closed one keeps none."""
 
@@ -25,7 +22,7 @@ class Cache:
         self._kept: dict[tuple[int, type], tuple[Any, int, int]] = {}  # each with its bytes, and its `_actions`
         self._bytes = 0
 
-    def take(self, graph: Records, kind: type[R]) -> R | None:
+    def take[R: Reading](self, graph: Records, kind: type[R]) -> R | None:
         """The reading of a graph's item that was last offered, if it is still good. An audit reads all anew."""
         if not self._kept or (kept := self._kept.pop((graph.item, kind), None)) is None:
             return None

@@ -44,7 +44,7 @@ class Graph(Records):
     _first_options: list[int] | None = None
 
     @property
-    def root(self) -> "Node | None":
+    def root(self) -> Node | None:
         """The first decision, or None if the function makes none."""
         return Node(self, self.origin, None, 0)._child(0)
 
@@ -53,7 +53,7 @@ class Graph(Records):
         """The model's, by name. In training, an algorithm may add its own."""
         return self.program.classifiers
 
-    def run(self, policy: Policy, forced: Mapping[int, Any] | None = None) -> "Path":
+    def run(self, policy: Policy, forced: Mapping[int, Any] | None = None) -> Path:
         """Run the function once. It takes the actions that `forced` gives by step, and elsewhere follows `policy`."""
         forced = {} if forced is None else forced
         if not callable(policy) or not isinstance(forced, Mapping):
@@ -78,7 +78,7 @@ class Graph(Records):
         """Every decision at once, as arrays. The task's states must merge."""
         return build_lattice(self, oracles, losses)
 
-    def under(self, scope: str, averaged: bool = False) -> "Graph":
+    def under(self, scope: str, averaged: bool = False) -> Graph:
         """In training, the same item's graph under another set of weights, which any algorithm can then train."""
         program = Program(self.program.task, self.program.setup, within(self.classifiers, scope, averaged))
         program.usual_weight = self.program.usual_weight
@@ -117,7 +117,7 @@ class Node:
 
     __slots__ = ("_graph", "_parent", "_record", "_via")
 
-    def __init__(self, graph: Graph, record: Record, parent: "Node | None", via: int) -> None:
+    def __init__(self, graph: Graph, record: Record, parent: Node | None, via: int) -> None:
         self._graph, self._record, self._parent, self._via = graph, record, parent, via
 
     def __repr__(self) -> str:
@@ -153,7 +153,7 @@ class Node:
         """Each action's score under the current weights. Higher is better, and a lone action scores 0."""
         return dict(zip(self.actions, self._record.option_scores(True), strict=True))
 
-    def child(self, action: Any) -> "Node | None":
+    def child(self, action: Any) -> Node | None:
         """The next decision after this action, or None if the function then returns."""
         return self._child(_option(self._record, action))
 
@@ -169,7 +169,7 @@ class Node:
         with self._graph.learning() as classifiers:
             self._record.update(by_option, classifiers)
 
-    def _child(self, option: int) -> "Node | None":
+    def _child(self, option: int) -> Node | None:
         edge = self._graph.edge(self._record, option)
         if edge is None or (edge[0] is not None and edge[0].size > 1 and not edge[0].fingerprint):
             edge = self._take(option)

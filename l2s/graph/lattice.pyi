@@ -1,10 +1,10 @@
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, Literal, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Mask: TypeAlias = NDArray[np.bool_] | None
+type _Floats = NDArray[np.float64]
+type _Mask = NDArray[np.bool_] | None
 
 @final
 class Lattice:

@@ -49,11 +49,11 @@ class Backbone(ABC):
         """Around runs that are not learned from."""
         return nullcontext()
 
-    def frozen(self) -> "Backbone":
+    def frozen(self) -> Backbone:
         """The one to predict with."""
         return self
 
-    def copy(self, learners: list[Learner]) -> tuple["Backbone", list[Learner]]:
+    def copy(self, learners: list[Learner]) -> tuple[Backbone, list[Learner]]:
         """An independent backbone and learners in the same state."""
         return self, [learner.copy() for learner in learners]
 

@@ -48,7 +48,7 @@ class Linear(Settings):
     def start(self, setup: Any, seed: int, state: Any = None) -> Backbone:
         return Separate(self)
 
-    def for_regressors(self) -> "Linear":
+    def for_regressors(self) -> Linear:
         """The same with short steps, since least squares overshoots easily."""
         return replace(self, rate=0.15, damping=1, dropout=0)
 

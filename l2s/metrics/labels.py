@@ -84,7 +84,7 @@ def tag_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]
         if None in truth:
             known = [tag is not None for tag in truth]
             truth, guess = list(compress(truth, known)), list(compress(guess, known))
-        tally.add_aligned(truth, guess, map(eq, truth, guess))
+        tally.add_aligned(truth, guess, map(eq, truth, guess, strict=True))
     return {"accuracy": tally.overall()["recall"], "labels": tally.by_label()}
 
 
@@ -113,7 +113,9 @@ def attachment_scores(gold: Sequence[Sequence[Any]], predicted: Sequence[Sequenc
     tally, attached = Tally(), 0
     for trees in aligned(gold, predicted):
         truth, guess = (list(map(_arc, tree)) for tree in trees)
-        tally.add_aligned([label for _, label in truth], [label for _, label in guess], map(eq, truth, guess))
+        tally.add_aligned(
+            [label for _, label in truth], [label for _, label in guess], map(eq, truth, guess, strict=True)
+        )
         attached += sum(one[0] == other[0] for one, other in zip(truth, guess, strict=True))
     scores = {"uas": share(attached, tally.gold.total())}
     if tally.gold.keys() == {BLANK} != tally.predicted.keys():

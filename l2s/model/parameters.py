@@ -71,7 +71,7 @@ class Parameters:
     @classmethod
     def restore(
         cls, state: dict[str, Any], task: Task, algorithm: Algorithm, learner: Settings, encoder: Encoder | None
-    ) -> "Parameters":
+    ) -> Parameters:
         parameters = cls()
         if state.get("encoding") is not None:
             parameters.encoding = Encoding.restore(state["encoding"], encoder)

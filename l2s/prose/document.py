@@ -42,7 +42,7 @@ class Sentence:
         """From a coreference model, for each of those: the number of its chain, and how many mentions that has."""
 
     @classmethod
-    def from_words(cls, words: Sequence[str], text: str | None = None) -> "Sentence":
+    def from_words(cls, words: Sequence[str], text: str | None = None) -> Sentence:
         """The words where they stand in `text`, if they all do; or else in a text of themselves with spaces between."""
         text, cuts, end = " ".join(words) if text is None else text, [], 0
         for word in words:

@@ -75,7 +75,7 @@ def drawn(sentence: Drawable) -> str:
     elif tags is None or sentence.entities or set(tags) == {"O"}:
         parts = _marked(sentence)
     else:
-        parts = map(_tagged, sentence.words, tags)
+        parts = map(_tagged, sentence.words, tags, strict=False)
     return f'<p dir="auto"{" class=opens" * sentence.opens_paragraph}>{"".join(parts)}</p>\n'
 
 

@@ -1,12 +1,10 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, SupportsFloat, TypeVar, final
+from typing import Any, SupportsFloat, final
 
 from typing_extensions import disjoint_base
 
 from l2s.learners.classifiers import Classifiers
 from l2s.learners.unit import Unit
-
-_T = TypeVar("_T")
 
 class Abort(BaseException): ...
 
@@ -41,8 +39,8 @@ class Search:
     def step(self) -> int: ...
     @property
     def module(self) -> Any: ...
-    def once(self, function: Callable[[], _T], /) -> _T: ...
-    def loop(self, state: _T, /) -> Iterator[_T]: ...
+    def once[T](self, function: Callable[[], T], /) -> T: ...
+    def loop[T](self, state: T, /) -> Iterator[T]: ...
     def predict(
         self,
         features: Any,

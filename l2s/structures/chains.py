@@ -34,7 +34,7 @@ class Discourse(NamedTuple):
     """The titles that a mention may have, by its words with a space between each two."""
 
     @classmethod
-    def of(cls, sentences: Iterable[Iterable[Any]], spans: Any = None, candidates: Any = None) -> "Discourse":
+    def of(cls, sentences: Iterable[Iterable[Any]], spans: Any = None, candidates: Any = None) -> Discourse:
         """From a list of tokens for each sentence."""
         tokens, starts = list[Any](), []
         for sentence in filter(None, map(list, sentences)):

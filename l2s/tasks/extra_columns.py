@@ -24,7 +24,7 @@ class WithColumns:
         columns = self.columns(setup)
         return (extended(self.words, columns) if columns and not is_bare(tokens) else self.words)(tokens, labels)
 
-    def extend(self, *templates: str) -> "WithColumns":
+    def extend(self, *templates: str) -> WithColumns:
         """These templates and some more."""
         return type(self)(self.words.extend(*templates), self.is_recorded)
 

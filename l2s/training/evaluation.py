@@ -32,7 +32,7 @@ class Evaluation:
         self._held: list[tuple[Any, Any, Any]] | None = None
         self._ideal: dict[str, Any] | None = None  # the reference's metrics
 
-    def hold(self) -> "Evaluation":
+    def hold(self) -> Evaluation:
         """Prepare the items now, and once for all scorings, unless they are streamed."""
         self._held = list(self._prepared()) if self.data.is_held else None
         return self

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
-from typing import TypeVar
 
 from l2s._util.ahead import ahead
 from l2s.algorithms.base import Algorithm
@@ -15,8 +14,6 @@ from l2s.graph.cache import Cache
 from l2s.training.forecast import Forecast
 from l2s.training.progress import Progress
 from l2s.training.trainer import Report, Trainer
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -59,6 +56,6 @@ class Feed:
         """A stream's order for the trainer's next pass."""
         return shuffled(iter(self.data), Random(f"{self.seed} order {trainer.passes}"))
 
-    def _tracked(self, items: Iterable[T], trainer: Trainer, title: str) -> Iterable[T]:
+    def _tracked[T](self, items: Iterable[T], trainer: Trainer, title: str) -> Iterable[T]:
         tracked = self.progress.track(ahead(items), title, self.data.size)
         return self._forecast.watch(tracked, self.data.size, trainer.program)

@@ -3,12 +3,9 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from l2s.search.search import Program
 from l2s.training.progress import Progress
-
-T = TypeVar("T")
 
 PERIOD = 3.0
 """Seconds between looks. They come from a thread, since one item may take minutes."""
@@ -35,11 +32,11 @@ class Forecast:
     def __init__(self, progress: Progress) -> None:
         self._progress, self._is_due = progress, progress.announces
 
-    def watch(self, items: Iterable[T], total: int | None, program: Program) -> Iterable[T]:
+    def watch[T](self, items: Iterable[T], total: int | None, program: Program) -> Iterable[T]:
         """The items of one epoch."""
         return self._watched(items, total, program) if self._is_due and total else items
 
-    def _watched(self, items: Iterable[T], total: int, program: Program) -> Iterator[T]:
+    def _watched[T](self, items: Iterable[T], total: int, program: Program) -> Iterator[T]:
         start, rollouts, begun, over = time.perf_counter(), program.rollouts, 0, threading.Event()
 
         def look() -> None:

@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Progress:
@@ -14,7 +12,7 @@ class Progress:
         self.announces = wanted is not False and sys.stderr is not None
         self.shown = sys.stderr is not None and (sys.stderr.isatty() if wanted is None else wanted)
 
-    def track(self, items: Iterable[T], title: str, total: int | None = None) -> Iterable[T]:
+    def track[T](self, items: Iterable[T], title: str, total: int | None = None) -> Iterable[T]:
         if not self.shown:
             return items
         from tqdm.auto import tqdm

@@ -40,7 +40,7 @@ class Report:
     rollouts: int = 0  # of one action each
     traffic: int = 0  # bytes to and from workers
 
-    def plus(self, other: "Report") -> "Report":
+    def plus(self, other: Report) -> Report:
         return Report(
             *(a or b if type(a) is bool else a + b for a, b in zip(astuple(self), astuple(other), strict=True))
         )
@@ -76,7 +76,7 @@ class Trainer:
         return Trainer.restore, (self.task, self.learner, self.state(resumable=True))
 
     @classmethod
-    def start(cls, task: Task, learner: Settings, seed: int, X: Any, y: Any) -> tuple["Trainer", Any, Any]:
+    def start(cls, task: Task, learner: Settings, seed: int, X: Any, y: Any) -> tuple[Trainer, Any, Any]:
         """A new trainer, once the task's `setup` has run, and the X and y to train it on."""
         setup = None
         if task.setup is not None:
@@ -173,7 +173,7 @@ class Trainer:
         """The same on a copy of the averaged weights, which takes time to make and predicts faster."""
         return self._program(lambda learner: learner.snapshot())
 
-    def copy(self) -> "Trainer":
+    def copy(self) -> Trainer:
         backbone, learners = self.backbone.copy(self.learners())
         copy = replace(
             self, backbone=backbone, algorithm_state=State(self.algorithm_state, self.algorithm_state.policies)
@@ -206,7 +206,7 @@ class Trainer:
         return state
 
     @classmethod
-    def restore(cls, task: Task, learner: Settings, state: dict[str, Any]) -> "Trainer":
+    def restore(cls, task: Task, learner: Settings, state: dict[str, Any]) -> Trainer:
         backbone = learner.start(state["setup"], 0, state.get("backbone"))
         counts = state["passes"], state["items_seen"], State(state.get("tallies"))
         trainer = cls(task, learner, backbone, state["setup"], state["took_y"], state["advised"], *counts)

@@ -24,7 +24,7 @@ class Lesson(NamedTuple):
     weight: float
 
     @classmethod
-    def of(cls, node: Record, costs: dict[int, float], weight: float = 1.0) -> "Lesson":
+    def of(cls, node: Record, costs: dict[int, float], weight: float = 1.0) -> Lesson:
         chooses = isinstance(node.features, list)
         actions = None if chooses else [node.action(option) for option in costs]
         features = [node.features[option] for option in costs] if chooses else [node.features]
@@ -60,7 +60,7 @@ class Decision:
         return json.dumps({"l2s": VERSION, "output": _plain(self.output), **body, "checksum": _checksum(body)})
 
     @classmethod
-    def from_json(cls, text: str) -> "Decision":
+    def from_json(cls, text: str) -> Decision:
         try:
             body = json.loads(text)
             version, output, checksum = body.pop("l2s"), body.pop("output"), body.pop("checksum")

@@ -117,7 +117,7 @@ class Deployment:
         return {**vars(self), "ledger": self.ledger.state(), "baseline": self.baseline.scorer.state(True)["weights"]}
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> "Deployment":
+    def restore(cls, state: dict[str, Any]) -> Deployment:
         return cls(**{**state, "ledger": Ledger(*state["ledger"]), "baseline": _baseline(state["baseline"])})
 
     def _expected(self, decision: Decision, loss: float) -> float:

@@ -26,7 +26,9 @@ class LinearOnly(Caching):
 
 def in_mistakes(losses: NDArray[np.float64], least: Any, state: State) -> NDArray[np.float64]:
     """Each loss over `least`, as a multiple of a usual mistake: the mean of the smallest excess that items have."""
-    regrets = np.where(losses - least > 1e-9 * abs(losses), losses - least, 0)  # equal ones, summed in another order
+    regrets: NDArray[np.float64] = np.where(
+        losses - least > 1e-9 * abs(losses), losses - least, 0
+    )  # equal ones, summed in another order
     if not regrets.any():
         return regrets
     total, count = state.get("gaps", (0.0, 0))

@@ -33,7 +33,7 @@ class Sampling(Algorithm):
         merged = {}
         for name in dict.fromkeys(name for shard in shards for name in shard):
             counts, squares = zip(*(shard[name] for shard in shards if name in shard), strict=True)
-            merged[name] = max(counts), sum(map(operator.mul, counts, squares)) / sum(counts)
+            merged[name] = max(counts), sum(map(operator.mul, counts, squares, strict=True)) / sum(counts)
         return merged
 
     def draw(self, graph: Graph, epoch: Epoch, prefix: Sequence[int] = ()) -> RollIn:

@@ -22,7 +22,7 @@ class Layout:
     costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 
     @classmethod
-    def of(cls, notes: Mapping[str, Any]) -> "Layout":
+    def of(cls, notes: Mapping[str, Any]) -> Layout:
         """The inverse of `notes`. A model that was saved from Python has none."""
         noted = {each.name: notes[each.name] for each in fields(cls) if each.name in notes}
         noted.setdefault("odd_words", noted.get("word_column", 1) != 1)  # older notes have only the column

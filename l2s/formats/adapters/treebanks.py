@@ -222,7 +222,7 @@ def _clear_features(sentence: conllu.Sentence, coarse: list[str], fine: list[str
     changed = {
         i
         for old, new in ((sentence.column("upos"), coarse), (sentence.column("xpos"), fine))
-        for i in compress(count(), map(ne, old, new))
+        for i in compress(count(), map(ne, old, new, strict=False))
         if old[i] != "_" != new[i]
     }
     if changed and "feats" in sentence.columns:

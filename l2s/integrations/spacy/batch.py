@@ -151,7 +151,7 @@ class Batch:
         start, end = edges[sentence - 1], edges[sentence]
         padded = np.concatenate([[-1], self.words, [len(self.texts)]])
         before, after = padded[following], padded[following + 1]
-        return np.where(before >= start, before, np.where(after < end, after, start))
+        return np.asarray(np.where(before >= start, before, np.where(after < end, after, start)), np.intp)
 
     def _decoded(self, column: NDArray[np.uint64]) -> list[str]:
         keys = column.tolist()

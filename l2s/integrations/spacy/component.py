@@ -29,20 +29,6 @@ REGISTER = 'register a function that returns it with @spacy.registry.misc("NAME"
 ErrorHandler = Callable[[str, Any, list[Doc], Exception], Any]
 
 
-@Language.factory("l2s", default_config={"model": None, "task": None, "sets": None, "reads": None, "beam": None})
-def make_component(
-    nlp: Language,
-    name: str,
-    model: str | None,
-    task: Any,
-    sets: str | list[str | None] | None,
-    reads: str | list[str] | None,
-    beam: int | str | None,
-) -> "Component":
-    """What `nlp.add_pipe("l2s")` and `spacy.load` call."""
-    return Component(name, model, task=task, sets=sets, reads=reads, beam=beam)
-
-
 class Component:
     """Sets tags, entities or the tree on a Doc. An option left as None follows from the model."""
 
@@ -185,3 +171,17 @@ class Component:
 
     def _located(self) -> AbstractContextManager[None]:
         return located(f"component {self.name!r}")
+
+
+@Language.factory("l2s", default_config={"model": None, "task": None, "sets": None, "reads": None, "beam": None})
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    task: Any,
+    sets: str | list[str | None] | None,
+    reads: str | list[str] | None,
+    beam: int | str | None,
+) -> Component:
+    """What `nlp.add_pipe("l2s")` and `spacy.load` call."""
+    return Component(name, model, task=task, sets=sets, reads=reads, beam=beam)

@@ -1,6 +1,7 @@
 """`Neural`: the user's module, its output layers, and the mini-batches that train them."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -50,17 +51,17 @@ class Neural(Settings):
     def __repr__(self) -> str:
         return f"Neural(batch_size={self.batch_size}, clip={self.clip})"
 
-    def __deepcopy__(self, memo: object) -> "Neural":
+    def __deepcopy__(self, memo: object) -> Neural:
         return self  # nothing changes it, and its module may be one that only `copied` can copy
 
-    def start(self, setup: Any, seed: int, state: Any = None) -> "Network":
+    def start(self, setup: Any, seed: int, state: Any = None) -> Network:
         with _seeded(f"{seed}", torch.device(self.device)):
             return Network(self, self._new_module(setup), state)
 
     def _new_module(self, setup: Any) -> nn.Module:
         if self.module is None or isinstance(self.module, nn.Module):
             return nn.Module() if self.module is None else copied(self.module)
-        parameters = inspect.signature(self.module).parameters.values()
+        parameters = inspect.signature(self.module, annotation_format=Format.STRING).parameters.values()
         needs = any(each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
         if not isinstance(module := self.module(setup) if needs else self.module(), nn.Module):
             raise L2SError(f"the learner's `module` made {module!r:.60}, and not a torch.nn.Module")
@@ -103,11 +104,11 @@ class Network(Backbone):
     def resting(self) -> Any:
         return self._mode(learning=False)
 
-    def frozen(self) -> "Network":
+    def frozen(self) -> Network:
         # No parameter wants a gradient, so prediction needs no mode, and threads and suspended runs cannot upset one.
         return Network(self._settings, copied(self.module).requires_grad_(False))
 
-    def copy(self, learners: list[Learner]) -> tuple["Network", list[Learner]]:
+    def copy(self, learners: list[Learner]) -> tuple[Network, list[Learner]]:
         twin = Network(self._settings, copied(self.module), self.state(resumable=True))
         return twin, [twin.learner(None, learner.state(True)) for learner in learners]
 

@@ -45,7 +45,7 @@ class OutputLayer:
         optimiser = [self._optimiser.state(each) for each in self.parameters() if resumable]
         return {"weight": self._weight, "biases": self._biases, "keys": list(self._rows), "optimiser": optimiser}
 
-    def frozen(self) -> "OutputLayer":
+    def frozen(self) -> OutputLayer:
         return OutputLayer(self._optimiser, torch.device("cpu"), self.state(resumable=False))
 
     def refresh(self) -> None:

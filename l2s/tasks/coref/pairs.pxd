@@ -46,5 +46,6 @@ cdef int match(Phrase phrase, Phrase other) except -1
 cdef int nest(Phrase phrase, Phrase other) noexcept
 cdef str tie(Phrase phrase, Phrase other)
 
+
 @cython.locals(found=Py_ssize_t)
 cdef Py_ssize_t bucket(Py_ssize_t count) noexcept

@@ -76,9 +76,9 @@ class Pairs:
     def __init__(self, text: Text, types: list[Any] | None, titles: list[Any] | None) -> None:
         self.text, self.phrases, self.types, self.titles = text, text.phrases, types, titles
         self.sketch, self.pair, self.opening = SKETCH.read(text.rows), PAIR.read(text.rows), OPENING.read(text.encoded)
-        self.labels = None if types is None else LABELS.read(text.rows)
+        self.labels: Any = None if types is None else LABELS.read(text.rows)
         vectors = vectors_of(text.encoded)
-        self.directions = None if vectors is None else _directions(vectors)
+        self.directions: Any = None if vectors is None else _directions(vectors)
 
 
 class Candidates:

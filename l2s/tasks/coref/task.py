@@ -74,9 +74,9 @@ class Resolver:
         known, order = vocabulary(documents()), [name for name in PARTS if name in names]
         found = Model(finder, progress=False).fit(*derived(X, lambda: sentences(also_bare(documents(), 1), known)))
         texts, labels = derived(X, lambda: (with_labels(*each, known) for each in also_bare(documents(), BARE)))
-        value, items, labels = self.parts(order).setup(texts, labels)
+        value, items, _ = self.parts(order).setup(texts, labels)
         setup = {"vocabulary": known, "finder": found, "widths": sorted(widths), "names": order, "parts": value}
-        return Setup(setup, *derived(X, lambda: paired(map(Staged, texts, items), labels)))
+        return Setup(setup, *derived(X, lambda: paired(map(Staged, texts, items, strict=True), labels)))
 
     def update(self, setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> Setup:
         [document] = [(narrowed(discourse, setup["widths"]), mentions) for discourse, mentions in labelled(X, y)]

@@ -30,7 +30,7 @@ class Item(NamedTuple):
 def prepare(x: tuple[Text, Any, Any], gold: Sequence[str | None] | None) -> Item:
     text, entities, titles = x
     examples, lower = MENTION(text.encoded, gold), text.words.lower
-    mates, tokens = {}, MATE.read(text.rows)
+    mates, tokens = dict[int, dict[int, int]](), MATE.read(text.rows)
     for index, entity in enumerate(entities or ()):
         if len(found := mates.setdefault(entity, {})) < MOST_MATES:
             found.setdefault(text.phrases[index].stem, index)

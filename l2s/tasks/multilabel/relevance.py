@@ -68,7 +68,7 @@ def jackknifed(X: Sequence[Any], y: Sets, size: int) -> tuple[Model, list[Rankin
 
     trials = {rate: guesses(0, rate) for rate in RATES}
     held_out = [gold for _, gold in part(X, y, 0, True)]
-    rate = min(RATES, key=lambda rate: sum(map(squared_error, trials[rate], held_out)))
+    rate = min(RATES, key=lambda rate: sum(map(squared_error, trials[rate], held_out, strict=True)))
     folds = list(map(iter, [trials[rate], *(guesses(fold, rate) for fold in range(1, FOLDS))]))
     return fitted(-1, rate), [next(folds[fold_of(item, FOLDS)]) for item in range(count)]
 

@@ -98,7 +98,7 @@ def require_tokens(tokens: Any, setup: dict[str, Any]) -> None:
 def tagged(x: Any, setup: dict[str, Any]) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
     """Each token as (word, tag, fine tag), and each one's predicted tags, if any."""
     require_tokens(tokens := x.x if type(x) is Guessed else x, setup)
-    tags = TAGGING.run([setup["tagger"]], x).outputs["tags"] if setup["tagger"] else [()] * len(tokens)
+    tags: list[Any] = TAGGING.run([setup["tagger"]], x).outputs["tags"] if setup["tagger"] else [()] * len(tokens)
     if setup["reads_tags"]:
         triples = [token if len(token) > 2 else (*token, BLANK) for token in tokens]
     elif setup.get("fine tags only"):  # most features read the coarse tag

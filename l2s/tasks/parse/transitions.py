@@ -49,7 +49,7 @@ class Arc:
     inner: int
     inner_number: int
     bits: int
-    earlier: "Arc"
+    earlier: Arc
 
 
 def new_arc(word: int, head: int, label: str, number: int, inner: Arc, earlier: Arc) -> Arc:
@@ -69,7 +69,7 @@ class Stack:
     depth: int
     left: Arc
     right: Arc
-    below: "Stack"
+    below: Stack
 
 
 def pushed(below: Stack, word: int, left: Arc, right: Arc) -> Stack:
@@ -86,7 +86,7 @@ class Pending:
 
     head: int
     count: int
-    outer: "Pending"
+    outer: Pending
 
 
 def added(pending: Pending, head: int, count: int) -> Pending:
@@ -126,7 +126,7 @@ class State:
         self.tree: Tree | None = None
         self.turn, self.lowered = 0, NO_ARC
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         twin = State.__new__(State)
         twin.root, twin.gold = self.root, self.gold
         twin.stack, twin.next, twin.next_left, twin.arcs = self.stack, self.next, self.next_left, self.arcs

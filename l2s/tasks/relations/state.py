@@ -27,7 +27,7 @@ class State:
         self.n_found = self.height = 0
         self.trie: Any = UNTIED
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         twin = State.__new__(State)
         twin.n_typed, twin.typed, twin.types, twin.counts = self.n_typed, self.typed, self.types, self.counts
         twin.first, twin.second = self.first, self.second

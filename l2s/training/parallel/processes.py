@@ -63,7 +63,7 @@ class Worker:
     def receive(self) -> Any:
         try:
             result, error, where = self.channel.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.end()
             raise BrokenExecutor(f"a worker ended with status {self.process.returncode}") from None
         if error is not None:
@@ -148,7 +148,7 @@ def _surroundings() -> tuple[Any, ...]:
     return os.getpid(), os.getcwd(), list(sys.path), dict(os.environ)
 
 
-def _end(process: "subprocess.Popen[bytes]", parent: int) -> None:
+def _end(process: subprocess.Popen[bytes], parent: int) -> None:
     if os.getpid() == parent:  # and not a fork of it
         process.kill()
         process.wait()
