@@ -27,7 +27,9 @@ def splits(module, name, suffix):
 def logistic(rows, labels, test):
     """The classes, and for each of several penalties the test rows' probabilities. The baseline gets its best."""
     rows, test = ([row if isinstance(row, dict) else dict.fromkeys(row, 1) for row in side] for side in (rows, test))
-    models = [make_pipeline(DictVectorizer(), LogisticRegression(C=c, max_iter=300)) for c in (0.01, 0.1, 1, 10)]
+    models = [
+        make_pipeline(DictVectorizer(), LogisticRegression(alpha=each, max_iter=300)) for each in (100, 10, 1, 0.1)
+    ]
     return np.unique(labels), [model.fit(rows, labels).predict_proba(test) for model in models]
 
 

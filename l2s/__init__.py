@@ -34,6 +34,7 @@ from l2s.decoding.constraints import Constraint
 from l2s.decoding.spelling import Spelling
 from l2s.encoders.encoding import Encoder
 from l2s.errors import FormatError, L2SError, ModelFileError, NotFittedError, TaskError
+from l2s.extra import ExtraFeatures
 from l2s.features import Example
 from l2s.learners import Linear
 from l2s.model import Model
@@ -62,6 +63,7 @@ __all__ = [
     "Epoch",
     "ExactImitation",
     "Example",
+    "ExtraFeatures",
     "FormatError",
     "HCSearch",
     "L2SError",

@@ -62,6 +62,15 @@ class Description:
     for_features: Task | None = None
     """The task that `l2s train` takes in place of this bundled one, for a file of ready-made features."""
 
+    units: Any = None
+    """An `l2s.confidence.Units`, such as `Tags()`. The model is then calibrated, and scores those parts of an output."""
+
+    follows: Callable[[Any], Mapping[Any, Any]] | None = None
+    """A promise that makes exact search quick: the function calls `predict` once on each of a list of `Example`s.
+
+    `follows(setup)` gives the `allowed` of each call by the last action, which at first is None.
+    """
+
     def __post_init__(self) -> None:
         if self.output is not None:
             require_choice("output", self.output, get_args(Output))

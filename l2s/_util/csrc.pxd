@@ -61,6 +61,7 @@ cdef extern from "table.h" nogil:
     size_t l2s_block_of(const l2s_table* table, const l2s_slot* slot, int segment)
     float l2s_squares_of(const l2s_table* table, const l2s_slot* slot)
     void l2s_raise_scale(l2s_table* table, const l2s_slot* slot, float magnitude)
+    size_t l2s_end_of(const l2s_table* table, const l2s_slot* slot)
     float l2s_step_unit(const l2s_scale* scale)
 
 

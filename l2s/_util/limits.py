@@ -9,6 +9,9 @@ FEATURES = 10_000_000
 DIMENSIONS = 4_096
 """Of a word's vector."""
 
+COLUMNS = 64
+"""Extra columns of a token."""
+
 HISTORY = 64
 """Earlier actions that `history` can read."""
 

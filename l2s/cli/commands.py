@@ -1,9 +1,9 @@
 """The commands and their options."""
 
-import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -11,16 +11,14 @@ import click
 
 import l2s
 from l2s.algorithms import ALGORITHMS, as_algorithm
-from l2s.cli import corpus, demo, failures, json_texts, paths, predictions, report, tasks
+from l2s.cli import corpus, demo, failures, json_texts, paths, predictions, report, scoring, tasks
 from l2s.cli.output import Output
 from l2s.cli.routes import FORMATS, RAW, Router, task_for
 from l2s.cli.segmenters import RawText
 from l2s.cli.writers import TARGETS
-from l2s.data import derived, paired
 from l2s.debugging import picture, table
 from l2s.decoding.decoder import Width, require_width
 from l2s.formats import records
-from l2s.formats.adapters import Adapter, as_tags
 from l2s.formats.adapters.layout import Layout, given
 from l2s.formats.adapters.texts import Offsets
 from l2s.formats.streams import Source, display_name, writing
@@ -40,6 +38,23 @@ jobs_option = click.option("--jobs", type=int, default=1, metavar="N", help="Wor
 encoder_option = click.option(
     "--encoder", metavar="NAME", help="A Hugging Face model or its folder, whose vectors join the features."
 )
+threshold_option = click.option(
+    "--threshold", type=click.FloatRange(0, 1), metavar="P", help="Give the entities whose score is at least P."
+)
+EXTRA_OPTIONS = [
+    click.option("--lexicon", metavar="FILE", multiple=True, help="A gazetteer or word clusters. May be repeated."),
+    click.option("--vectors", metavar="FILE|NAME", help="Word vectors, or a Hugging Face model's input embeddings."),
+    click.option(
+        "--template", multiple=True, help="A feature template, such as suffix6 or lower[-3]. May be repeated."
+    ),
+    click.option(
+        "--feature-column",
+        "feature_columns",
+        metavar="N|NAME",
+        multiple=True,
+        help="A column of the file to make features from, such as 2 or lemma. May be repeated.",
+    ),
+]
 FILE_OPTIONS = [
     click.option("--format", type=click.Choice(FORMATS), help="By default the file's name and first lines decide."),
     click.option("--encoding", help="The encoding of the text files.  [default: UTF-8]"),
@@ -55,10 +70,13 @@ FILE_OPTIONS = [
 ]
 
 
-def file_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(FILE_OPTIONS):
+def with_options(options: list[Any], command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(options):
         command = option(command)
     return command
+
+
+file_options, extra_options = partial(with_options, FILE_OPTIONS), partial(with_options, EXTRA_OPTIONS)
 
 
 @click.group(cls=failures.Group)
@@ -90,6 +108,7 @@ def show_demo() -> None:
 @jobs_option
 @beam_option
 @encoder_option
+@extra_options
 @file_options
 @tag_column_option
 def train(
@@ -110,13 +129,16 @@ def train(
     chosen = tasks.named(task)
     train_path, dev = paths.resolved(train_path, "train"), dev and paths.resolved(dev, "dev")
     read = [train_path, dev, tasks.file_of(task), *paths.encoder_files(options["encoder"])]
+    read += [*options["lexicon"], options["vectors"], *paths.encoder_files(options["vectors"])]
     if checkpoint == "-" or (output == "-" and os.isatty(1)):
         raise l2s.L2SError("a checkpoint needs a file, and a model a file or a pipe; give a name in place of -")
     if checkpoint is not None:
         paths.require_output(checkpoint, read)
     paths.require_output(output, [*read, checkpoint])
     chosen = task_for(chosen, train_path, options["format"])
-    model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam, encoder=options["encoder"])
+    more = options["lexicon"], options["vectors"], options["template"], len(options["feature_columns"])
+    features: dict[str, Any] = {"encoder": options["encoder"], "extra": l2s.ExtraFeatures(*more) if any(more) else None}
+    model = l2s.Model(chosen, algorithm, epochs, seed, jobs, progress=True, beam=beam, **features)
     adapter = Router(model.task, Layout(), given(options)).for_training(source := Source(train_path, encoding))
     is_own = model.task.description.output is None  # so it must be a tagger
     if is_own and model.task.prepare is None and not adapter.ready_made:
@@ -137,7 +159,7 @@ def train(
     takes_labels = model.task.prepare or model.task.setup  # otherwise the examples carry them
     model.fit(items, labels if takes_labels else None, held_out, checkpoint=checkpoint)
     if is_own:
-        _own_tags(model, next(iter(X)))
+        scoring.own_tags(model, next(iter(X)))
     model.segmenter = raw_text.segmenter(seed)
     model.save("/dev/stdout" if output == "-" else output)
 
@@ -152,6 +174,7 @@ def train(
 @task_option
 @click.option("--jobs", type=int, metavar="N", help="Processes; -1 is one per core.  [default: 2 for a large file]")
 @beam_option
+@threshold_option
 @encoder_option
 @file_options
 def predict(
@@ -180,22 +203,85 @@ def predict(
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @task_option
 @beam_option
+@threshold_option
 @encoder_option
 @file_options
 @tag_column_option
 def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encoding: str | None, **options: Any) -> None:
-    """Score MODEL on the labelled file GOLD."""
+    """Score MODEL on the labelled file GOLD, and show its mistakes."""
     gold = paths.resolved(gold, "test")
     paths.require_output("-", _inputs(model_path, task, options, gold))
     model, router = _load(model_path, task, options.pop("beam"), options)
     adapter = router.for_scoring(source := Source(gold, encoding))
     if isinstance(adapter, Offsets):
         batches = predictions.batches(records.read(source, encoding), predictions.LARGE_BATCH)
-        scores = json_texts.span_scores(model, batches, display_name(source))
+        scores, mistakes = json_texts.span_scores(model, batches, display_name(source))
     else:
-        scores = _scores(model, adapter, corpus.labelled(adapter, source, encoding))
+        scores, mistakes = scoring.scores(model, adapter, corpus.labelled(adapter, source, encoding))
     with writing("-") as stream:
-        print(json.dumps(scores) if as_json else report.scores_text(scores), file=stream)
+        print((report.as_json if as_json else report.as_text)(scores, mistakes), file=stream)
+
+
+@commands.command()
+@model_argument
+@click.argument("input_path", metavar="INPUT")
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Features for each label.")
+@click.option("--learner", metavar="NAME", help="Another of the task's learners, such as the parser's label.")
+@task_option
+@encoder_option
+@file_options
+def weights(
+    model_path: str,
+    input_path: str,
+    top: int,
+    learner: str | None,
+    task: str | None,
+    encoding: str | None,
+    **options: Any,
+) -> None:
+    """Show the top features of each label, and the transitions' weights.
+
+    A model holds no text, so the features get their names from INPUT, which is best the training file.
+    """
+    source = Source(paths.resolved(input_path, "train"), encoding)
+    paths.require_output("-", _inputs(model_path, task, options, os.fspath(source)))
+    model, router = _load(model_path, task, None, options)
+    with writing("-") as stream:
+        print(model.weights(corpus.items(model, router, source, encoding), top, learner), file=stream)
+
+
+@commands.command()
+@model_argument
+@click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the smaller model.")
+@click.option("--megabytes", type=float, metavar="N", help="The size to fit in.")
+@click.option("--dev", metavar="DEV", help="Or shrink as far as the score on this file allows.")
+@click.option("--tolerance", type=float, metavar="POINTS", help="What it may lose on DEV, of 100.  [default: 0.2]")
+@task_option
+@encoder_option
+@file_options
+@tag_column_option
+def shrink(
+    model_path: str,
+    output: str,
+    megabytes: float | None,
+    dev: str | None,
+    tolerance: float | None,
+    task: str | None,
+    encoding: str | None,
+    **options: Any,
+) -> None:
+    """Prune and round the weights of MODEL, to a size or to a loss on DEV."""
+    if (megabytes is None) == (dev is None) or (tolerance is not None and dev is None):
+        raise click.UsageError("give either --megabytes, or --dev and any --tolerance")
+    dev = dev and paths.resolved(dev, "dev")
+    paths.require_output(output, _inputs(model_path, task, options, *filter(None, [dev])))
+    if output == "-" and os.isatty(1):
+        raise l2s.L2SError("a model needs a file or a pipe; give a name in place of -")
+    model, router = _load(model_path, task, None, options)
+    held_out = None if dev is None else _held_out(router, dev, encoding)
+    small = model.shrunk(megabytes, held_out, (0.2 if tolerance is None else tolerance) / 100)
+    small.save("/dev/stdout" if output == "-" else output)
+    click.echo(f"from {model.size() / 1e6:.2f} MB to {small.size() / 1e6:.2f} MB", err=True)
 
 
 @commands.command()
@@ -226,17 +312,6 @@ def explain(
             stream.writelines(f"{table.printable(title)}\n\n{trace}\n\n" for title, trace in traces)
 
 
-def _scores(model: l2s.Model, adapter: Adapter, labelled: corpus.Labelled) -> dict[str, Any]:
-    X, y, first = labelled
-    if model.task.bundled and model.task.description.output == "tags":  # its actions are its tags
-        adapter.require_known(first, y)
-    scores = model.evaluate(X, y)
-    if model.task.description.output is None:
-        tagged = derived(X, lambda: ((tags, _own_tags(model, words)) for words, tags in paired(X, y)))
-        scores = l2s.metrics.tag_scores(*tagged) | scores
-    return scores
-
-
 def _held_out(router: Router, path: str, encoding: str | None) -> tuple[Sequence[Any], Sequence[Any]]:
     """The items and labels of a file that can tell a better epoch from a worse one."""
     adapter = router.for_scoring(source := Source(path, encoding))
@@ -256,13 +331,11 @@ def _load(path: str, task: str | None, beam: Width | None, options: dict[str, An
     if beam is not None:
         require_width(beam)
         model.beam = beam
+    if options.get("threshold") is not None:
+        model.threshold = options["threshold"]
     layout = Layout.of(model.notes)
     if reads_tags := model.task.description.reads_tags:
         layout = replace(layout, gold_tags=reads_tags(model.setup))
     if options["gold_tags"] and not layout.gold_tags:
         raise l2s.L2SError(f"--gold-tags does not apply: {path} is not a parser that was trained with it")
     return model, Router(model.task, layout, given(options), map(str, model.actions()))
-
-
-def _own_tags(model: l2s.Model, words: Any) -> Any:
-    return as_tags(model.predict([words])[0], words)

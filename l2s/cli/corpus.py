@@ -2,18 +2,21 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from l2s.cli import json_texts, predictions
+from l2s.cli.routes import RAW, Router
 from l2s.data.dataset import Dataset
 from l2s.data.pairs import paired
 from l2s.data.streams import Pairs, gathered, spooled
 from l2s.debugging.trace import Trace
 from l2s.errors import FormatError
+from l2s.formats import records
 from l2s.formats.accents import composed
 from l2s.formats.adapters import Adapter
-from l2s.formats.streams import StrPath, display_name
+from l2s.formats.streams import Source, StrPath, display_name
 from l2s.model import Model
 from l2s.prose import Sentence
 from l2s.structures.chains import Discourse
@@ -56,6 +59,26 @@ def labelled(
     return Labelled(X, y, first[0])
 
 
+def items(model: Model, router: Router, source: Source, encoding: str | None) -> Iterator[Any]:
+    """The model's items in any file that `predict` reads."""
+    if (format := router.input_format(source)) == "json":
+        batches = predictions.batches(records.read(source, encoding), predictions.BATCH)
+        texts = (text for batch in batches for text in json_texts.annotated(model, batch, router.has_tokens(source)))
+        sentences = chain.from_iterable(texts)
+    elif format in RAW:
+        sentences = chain(predictions.prose(model, source, encoding, format == "lines"))
+    else:
+        adapter = router.for_input(source, format)
+        return (adapter.item(each) for each in adapter.read_input(source, encoding) if each.words)
+    return (_item(model, each) for each in sentences)
+
+
+def _item(model: Model, sentence: Sentence) -> Any:
+    if (kind := model.task.description.output) == "chains":
+        return Discourse.of([composed(sentence.words)])
+    return sentence.text if kind == "segments" else composed(sentence.words)
+
+
 def traced(model: Model, adapter: Adapter, path: StrPath, encoding: str | None, limit: int) -> list[tuple[str, Trace]]:
     """The text and the trace of the first sentences, with costs if they are labelled."""
     sentences = list(islice((each for each in adapter.read(path, encoding) if each.words), limit))
@@ -73,6 +96,6 @@ def traced(model: Model, adapter: Adapter, path: StrPath, encoding: str | None, 
 def traced_prose(model: Model, sentences: list[Sentence], path: StrPath) -> list[tuple[str, Trace]]:
     if not sentences:
         raise FormatError(f"{display_name(path)}: there are no sentences in it")
-    if (kind := model.task.description.output) == "chains":
+    if model.task.description.output == "chains":
         return [(sentences[0].text, model.trace(Discourse.of(composed(each.words) for each in sentences)))]
-    return [(each.text, model.trace(each.text if kind == "segments" else composed(each.words))) for each in sentences]
+    return [(each.text, model.trace(_item(model, each))) for each in sentences]

@@ -1,15 +1,19 @@
 """Predicting and scoring on the texts of JSON records."""
 
 from collections.abc import Iterable
+from itertools import count
 from typing import Any
 
 from l2s.cli.writers import findings
+from l2s.confidence import Entities, Scored
+from l2s.debugging.mistakes import Mistakes
 from l2s.errors import FormatError, located
 from l2s.formats import offsets, token_lists
+from l2s.formats.accents import composed
 from l2s.formats.records import Record
 from l2s.metrics import Tally
 from l2s.model import Model, annotation
-from l2s.prose import Sentence, segmenting
+from l2s.prose import Document, Sentence, segmenting
 
 
 def annotated(model: Model, records: list[Record], has_tokens: bool) -> list[list[Sentence]]:
@@ -40,13 +44,21 @@ def filled(model: Model, sentences: list[Sentence], record: Record, has_tokens: 
     return str(record)
 
 
-def span_scores(model: Model, batches: Iterable[list[Record]], name: str) -> dict[str, Any]:
+def span_scores(model: Model, batches: Iterable[list[Record]], name: str) -> tuple[dict[str, Any], Mistakes | None]:
     """By characters, on the model's own tokens. Those that training cuts at the gold entities would give them away."""
-    tally = Tally()
+    tally, numbers = Tally(), count()
+    mistakes = None if model.task.description.units is None else Mistakes(Entities())
     for batch in batches:
         pairs = [(each, gold) for each in batch if each.value and (gold := offsets.entities_of(each)) is not None]
-        for (_, gold), sentences in zip(pairs, annotated(model, [each for each, _ in pairs], False), strict=True):
-            tally.add_sets(set(gold), {entity[1:] for each in sentences for entity in each.entities})
+        for (record, gold), sentences in zip(pairs, annotated(model, [each for each, _ in pairs], False), strict=True):
+            document = Document(offsets.text_of(record), sentences)
+            tally.add_sets(set(gold), {entity[1:] for entity in document.entities})
+            if mistakes is not None:
+                annotation.score(model, sentences, [composed(each.words) for each in sentences])
+                found = [
+                    Scored(*each[1:], score) for each, score in zip(document.entities, document.scores, strict=True)
+                ]
+                mistakes.add(next(numbers), document.text, gold, found)
     if not tally.gold:
         raise FormatError(f'{name}: no record has an entity; list them as "entities": [[start, end, label]]')
-    return {**tally.overall(), "labels": tally.by_label()}
+    return {**tally.overall(), "labels": tally.by_label()}, mistakes

@@ -73,6 +73,8 @@ class Predictions:
                     texts.append(writer.document(number, sentences))
                 else:
                     annotation.record(sentence := Sentence.from_words(each.words), kind, output)
+                    if writer.target == "jsonl" and self.model.task.description.units is not None:
+                        annotation.score(self.model, [sentence], [adapter.item(each)])
                     texts.append(writer.text(number, sentence))
             return "".join(texts)
 

@@ -1,9 +1,19 @@
 """Scores as text."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
+from l2s.debugging.mistakes import Mistakes
 from l2s.debugging.table import columns
+
+
+def as_json(scores: Mapping[str, Any], mistakes: Mistakes | None) -> str:
+    return json.dumps({**scores, **({} if mistakes is None else {"mistakes": mistakes.plain()})})
+
+
+def as_text(scores: Mapping[str, Any], mistakes: Mistakes | None) -> str:
+    return scores_text(scores) + (f"\n\n{mistakes}" if mistakes and mistakes.kinds else "")
 
 
 def scores_text(scores: Mapping[str, Any]) -> str:

@@ -168,7 +168,7 @@ class Router:
         return [option for option in self._given if option not in ("format", *self._routes[format].options)]
 
     def _unused_error(self, option: str, source: Source, format: str) -> L2SError:
-        option = "--" + option.replace("_", "-")
+        option = "--" + option.replace("_", "-").replace("columns", "column")
         return L2SError(f"{option} does not apply to {self._name} on {display_name(source)}, whose format is {format}")
 
     def _require_route(self, source: Source, format: str) -> None:
@@ -185,6 +185,11 @@ class Router:
             raise L2SError(
                 f"{display_name(source)}: the templates of {self._name} need words, and this file has ready-made "
                 "features; leave out `prepare`, and the function receives them as examples with their labels"
+            )
+        if self._remembered.feature_columns and format != self._remembered.format:
+            raise L2SError(
+                f"{display_name(source)}: the model reads extra columns, so it needs a file like the one that it was "
+                f"trained on, whose format is {self._remembered.format} and not {format}"
             )
         if unused := self._unused(format):
             raise self._unused_error(unused[0], source, format)

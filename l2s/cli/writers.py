@@ -1,7 +1,6 @@
 """The forms in which `l2s predict` writes annotated sentences."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ from l2s.formats import annotated, corefud
 from l2s.formats.accents import composed
 from l2s.formats.adapters.layout import Layout
 from l2s.formats.records import Record
-from l2s.model import Model
+from l2s.model import Model, annotation
 from l2s.prose import Sentence, picture
 
 TARGETS = ("conllu", "columns", "jsonl", "html")
@@ -57,19 +56,13 @@ class Writer:
 
 def findings(model: Model, sentences: list[Sentence], shift: int = 0) -> dict[str, Any]:
     """The keys that a text's JSON object gains."""
-    spans = [span for each in sentences for span in annotated.spans_of(each, list(_scores(model, each)), shift)]
+    if model.task.description.units is not None:
+        unscored = [each for each in sentences if each.scores is None]
+        annotation.score(model, unscored, [composed(each.words) for each in unscored])
+    spans = [span for each in sentences for span in annotated.spans_of(each, shift)]
     if model.task.description.output == "spans":
         return {"spans": spans}
     return {"spans": spans, "sentences": [list(annotated.tokens_of(each, shift)) for each in sentences]}
-
-
-def _scores(model: Model, sentence: Sentence) -> Iterator[float | None]:
-    """For each entity, the least probability of any of its tags. A task of the user's own may have no marginals."""
-    is_scored = sentence.spans and sentence.chains is None and model.task.bundled and model.has_marginals
-    marginals = model.marginals(composed(sentence.words)) if is_scored else None
-    for first, stop, _ in sentence.spans:
-        tags = sentence.fields.get("tag", ())
-        yield round(min(marginals[i].get(tags[i], 0.0) for i in range(first, stop)), 4) if marginals else None
 
 
 def _printable(name: str) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, get_args
 
 from l2s._util.validation import require_choice, require_integer
+from l2s.algorithms import as_algorithm
 from l2s.composing.pipeline import Guessed, Outputs, Part, Pipeline, dataset, labels_of, pairs_of
 from l2s.composing.relay import Apart, Named, Sharing, own
 from l2s.data import derived, paired
@@ -187,6 +188,8 @@ def _common(tasks: Mapping[str, Task]) -> dict[str, Any]:
         declared = task.actions if isinstance(task.actions, Mapping) else {None: task.actions} if task.actions else {}
         actions |= {own(name, learner): each for learner, each in declared.items()}
         defaults = {key: value for key, value in defaults.items() if task.defaults.get(key) == value}
+    if as_algorithm(defaults.get("algorithm", "auto")).is_global:  # which needs the states that are dropped here
+        del defaults["algorithm"]
     if epochs := max(task.defaults.get("epochs", 0) for task in tasks.values()):
         defaults["epochs"] = epochs
     return {"actions": actions or None, "defaults": defaults, "history": max(each.history for each in tasks.values())}

@@ -116,7 +116,7 @@ def outside(fold: range, data: Dataset) -> Pairs:
 def fitted(task: Task, share: Dataset, epochs: int | None = None) -> Model | None:
     """A model of a share of data that are known to be sound; None if it is too small to learn from."""
     try:
-        return Model(task, epochs=epochs, progress=False).fit(share.X, share.y)
+        return Model(task, epochs=epochs, progress=False, calibrated=False).fit(share.X, share.y)
     except L2SError:
         return None
 

@@ -13,7 +13,7 @@ from l2s.debugging import picture, table
 from l2s.debugging.step import Step
 from l2s.graph import Graph, budget
 from l2s.graph.audit import check_merges
-from l2s.graph.policies import LEARNED
+from l2s.graph.policies import LEARNED, Scripted
 from l2s.graph.rollin import RollIn
 from l2s.graph.rollouts import RollOuts
 
@@ -48,9 +48,9 @@ class Trace(Sequence[Step]):
         return picture.page([(title, self.steps)])
 
 
-def trace(graph: Graph, rollout: PolicyName | None, seed: int) -> Trace:
-    """The learned roll-in with every action rolled out; for an item with no labels, `rollout` is None."""
-    path, costs = RollIn(graph, LEARNED, with_costs=True, reads_loss=rollout is not None), {}
+def trace(graph: Graph, rollout: PolicyName | None, seed: int, options: Sequence[int] = ()) -> Trace:
+    """The path of `options`, or else the learned roll-in, with every action rolled out unless `rollout` is None."""
+    path, costs = RollIn(graph, Scripted(options, LEARNED), with_costs=True, reads_loss=rollout is not None), {}
     if rollout is not None:
         policies = dict(enumerate(LOLS(rollout=rollout).rollout_policies(Epoch(0, Random(seed)), len(path))))
         left = budget.TRACE_STEPS

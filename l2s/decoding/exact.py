@@ -1,7 +1,6 @@
-"""Exact inference over a lattice: its paths in order of score, and each action's probability."""
+"""Exact inference over a lattice: its paths in order of score."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from l2s.decoding.ranking import ranked
 from l2s.graph.lattice import Lattice
@@ -19,8 +18,3 @@ def best_paths(lattice: Lattice, normalised: bool) -> Iterator[tuple[float, list
         return [(to_go(state) - (scores.item(edge) + to_go(to)), option, to) for option, (edge, _, to) in found]
 
     yield from ((score - regret, options[::-1]) for regret, options in ranked(0, exits) if options[::-1] != best)
-
-
-def marginals(lattice: Lattice, normalised: bool) -> list[dict[Any, float]]:
-    """For each step, the probability that a path takes each action there."""
-    return lattice.by_action(lattice.marginals(lattice.scores(normalised))[1])

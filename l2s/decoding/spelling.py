@@ -25,9 +25,9 @@ class Labels:
         self._label_of = np.array([names.setdefault(label, len(names)) for label in labels], np.intp)
         self.names, self._looks_back = list(names), spelling.neighbour == "before"
 
-    def marginals(self, lattice: Lattice, normalised: bool) -> list[dict[Any, float]]:
-        """Each label's probability at each step."""
-        pairs = self._pairs(lattice, lattice.marginals(lattice.scores(normalised))[1].tolist())
+    def marginals(self, lattice: Lattice, shares: Any) -> list[dict[Any, float]]:
+        """Each label's probability at each step, from each edge's."""
+        pairs = self._pairs(lattice, shares.tolist())
         by_neighbour = pairs[:-1].transpose(0, 2, 1) if self._looks_back else pairs[1:]
         chances = [np.bincount(self._label_of, step[:-1].ravel()) for step in by_neighbour]
         return [dict(zip(self.names, step.tolist(), strict=True)) for step in chances]

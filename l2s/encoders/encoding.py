@@ -13,11 +13,11 @@ from l2s._util.forks import guard_forks
 from l2s._util.validation import require_integer
 from l2s.data.pairs import paired
 from l2s.data.streams import window
+from l2s.encoders.projection import principal, projected
 from l2s.errors import L2SError
-from l2s.features.vectors import Encoded
+from l2s.features.vectors import Encoded, sentence_of, with_sentence, words_of
 
 CHUNK = 0.25  # of a stream's window: words that are encoded together. The first chunk sets the projection.
-STEPS = 24  # of a vector's 8 bits, per standard deviation
 PROBE = ["The", "encoder", "must", "not", "have", "changed", "."]
 
 
@@ -77,13 +77,11 @@ class Encoding:
         """The items with their vectors."""
         numbered = enumerate(paired(X, None))
         while chunk := window(numbered, CHUNK):
-            found = self._transformer.vectors([_words(x, item) for item, (x, _) in chunk])
+            found = self._transformer.vectors([words_of(x, item) for item, (x, _) in chunk])
             words = np.concatenate(found)
             if self._projection is None:
                 self._projection = self._principal(words)
-            mean, axes = self._projection["mean"], self._projection["axes"]
-            projected = np.floor((words - mean) @ axes).clip(-128, 127).astype(np.int8)
-            parts = np.split(projected, np.cumsum([len(each) for each in found[:-1]]))
+            parts = np.split(projected(words, self._projection), np.cumsum([len(each) for each in found[:-1]]))
             yield from (_attached(x, vectors) for (_, (x, _)), vectors in zip(chunk, parts, strict=True))
 
     @cached_property
@@ -103,36 +101,10 @@ class Encoding:
         return transformer
 
     def _principal(self, sample: Any) -> dict[str, Any]:
-        """Axes along which the vectors are uncorrelated, which is how an online learner learns them fastest."""
         if len(sample) < 2:
             raise L2SError("there is nothing to learn from: the first items have too few words for an encoder")
-        # A few of a transformer's dimensions are huge, and would be all that the components see.
-        mean, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-6
-        standard = (sample - mean) / spread
-        variances, axes = np.linalg.eigh((standard.T @ standard).astype(float) / len(sample))
-        kept = slice(-1, -1 - min(self.encoder.size, len(sample) - 1), -1)
-        axes = STEPS * axes[:, kept] / np.sqrt(variances[kept].clip(1e-4)) / spread[:, None]
-        return {"mean": mean, "axes": axes.astype(np.float32), "probe": self._probe, "running text": True}
-
-
-def blanked(x: Any) -> Any:
-    """An encoded item with zeros for its vectors."""
-    return _attached(x, np.zeros_like(_tokens(x).vectors))
-
-
-def _tokens(x: Any) -> Any:
-    """An item is a list of tokens, or a tuple that begins with one."""
-    return x[0] if isinstance(x, tuple) and x and isinstance(x[0], list) else x
+        return principal(sample, self.encoder.size) | {"probe": self._probe, "running text": True}
 
 
 def _attached(x: Any, vectors: Any) -> Any:
-    return Encoded(x, vectors) if _tokens(x) is x else (Encoded(x[0], vectors), *x[1:])
-
-
-def _words(x: Any, item: int) -> list[str]:
-    tokens = _tokens(x)
-    if hasattr(tokens, "__len__") and not isinstance(tokens, str):
-        words = [token[0] if isinstance(token, tuple | list) and token else token for token in tokens]
-        if all(isinstance(word, str) for word in words):
-            return words
-    raise L2SError(f"item {item}: an encoder needs a list of words, and not {x!r:.60}")
+    return with_sentence(x, Encoded(sentence_of(x), vectors))

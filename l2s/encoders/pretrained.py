@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from l2s._util.extras import needing
+from l2s.errors import L2SError
 
 with needing("encoders"):
     import torch
@@ -23,6 +24,28 @@ def text_model(name: str, **options: Any) -> tuple[Any, dict[str, torch.Tensor]]
     if "decoder_input_ids" in inspect.signature(model.forward).parameters:
         model = model.get_encoder()
     return getattr(model, "text_model", model).float().eval(), missing
+
+
+def input_embeddings(name: str) -> Iterator[tuple[str, Any]]:
+    """Each piece as it reads after a letter, so with a space if it begins a word, and its vector. Nothing is run."""
+    try:
+        with quiet():
+            model, missing = text_model(name, trust_remote_code=False)
+            tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        weight, [anchor, *_] = model.get_input_embeddings().weight, tokenizer.tokenize("a")[::-1]
+    except Exception as error:  # the hub, the cache and each kind of model have their own
+        raise L2SError(
+            f"cannot load vectors from {name!r}; name a text file of vectors, a Hugging Face model of text or its "
+            f"folder ({(str(error).strip() or repr(error)).splitlines()[0]:.200})"
+        ) from error
+    if any(each is weight for each in missing.values()) or len(tokenizer) < 2 * len(tokenizer.all_special_ids):
+        raise L2SError(f"the files of {name!r} lack its input embeddings or its vocabulary")
+    vectors, special = weight.detach().numpy(), set(tokenizer.all_special_ids)
+    start = len(tokenizer.convert_tokens_to_string([anchor]))
+    for number, piece in sorted((number, piece) for piece, number in tokenizer.get_vocab().items()):
+        text = tokenizer.convert_tokens_to_string([anchor, piece])[start:]
+        if text.strip() and "\ufffd" not in text and number not in special and number < len(vectors):
+            yield text, vectors[number]
 
 
 def commit(name: str, revision: str | None) -> str:

@@ -1,6 +1,8 @@
 """Features: examples, and templates that make them from words."""
 
+from l2s._util.limits import COLUMNS as MOST_COLUMNS
 from l2s.features.example import Example, examples_of
+from l2s.features.grammar import for_column
 from l2s.features.pieces import Pieces, script
 from l2s.features.templates import Templates, Tokens
 from l2s.features.vectors import Encoded, like, vectors_of
@@ -13,12 +15,14 @@ words = Templates(
 """Ready-made features for tagging words, in any language."""
 
 __all__ = [
+    "MOST_COLUMNS",
     "Encoded",
     "Example",
     "Pieces",
     "Templates",
     "Tokens",
     "examples_of",
+    "for_column",
     "like",
     "script",
     "vectors_of",

@@ -20,6 +20,7 @@ cdef struct Vector:
     const signed char* levels  # [size]
     const uint64_t* keys  # [size]
     Py_ssize_t size
+    uint64_t digest
 
 
 @cython.final
@@ -64,3 +65,4 @@ cdef class Example:
 
 
 cdef Example as_example(features)
+cdef Vector new_vector(const signed char* levels, const uint64_t* keys, Py_ssize_t size) noexcept nogil

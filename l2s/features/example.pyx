@@ -268,7 +268,7 @@ cdef class Example:
         for i in range(self.size):
             digest += fold(self.keys[i], (<uint32_t*>self.values)[i]) if self.values else self.keys[i]
         for i in range(self.n_vectors):
-            digest += vector_digest(self.vectors[i])
+            digest += self.vectors[i].digest
         self.digest = to_key(digest)
 
 
@@ -280,17 +280,17 @@ cdef PyMemberDef LABEL = PyMemberDef("label", T_OBJECT_EX, label_offset, READONL
 PyType_Modified(Example)
 
 
-cdef uint64_t vector_digest(Vector vector) noexcept nogil:
-    cdef uint64_t eight, digest = vector.keys[0]
+cdef Vector new_vector(const signed char* levels, const uint64_t* keys, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t eight, digest = keys[0]
     cdef Py_ssize_t start
-    for start in range(0, vector.size, 8):
+    for start in range(0, size, 8):
         eight = 0
-        if start + 8 <= vector.size:
-            memcpy(&eight, vector.levels + start, 8)
+        if start + 8 <= size:
+            memcpy(&eight, levels + start, 8)
         else:
-            memcpy(&eight, vector.levels + start, vector.size - start)
+            memcpy(&eight, levels + start, size - start)
         digest = fold(digest, eight)
-    return digest
+    return Vector(levels, keys, size, digest)
 
 
 cdef void* outgrown(void* memory, const void* inside, size_t inside_size, size_t size) except NULL:

@@ -38,3 +38,15 @@ def parse(template: str, places: Sequence[str], values: Sequence[str]) -> tuple[
                 "or write a name from `values`"
             )
     return tuple(atoms)
+
+
+def placed(template: str, place: str) -> str:
+    """A template of one place, with this name for it."""
+    atoms = parse(template, ["i"], ())
+    terms = [(each.kind, each.size or "", f"{each.offset:+d}" * bool(each.offset)) for each in atoms]
+    return "+".join(f"{kind}{size}[{place}{offset}]" for kind, size, offset in terms)
+
+
+def for_column(number: int) -> list[str]:
+    """The templates that an extra column gets."""
+    return "# #[-2] #[-1] #[1] #[2] #[-1]+# #+#[1] #+lower #+case".replace("#", f"column{number}").split()

@@ -1,6 +1,6 @@
 """Readable names for hashed features, recovered by hashing their source again, one feature at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -18,7 +18,7 @@ def names(example: Example) -> dict[int, str]:
     source, arguments, width = example.origin()
     named = _of_features(source) if arguments is None else _of_templates(source[0], source[1], arguments)
     vectors = {} if arguments is None or len(example) <= len(source[0].templates) else _vectors(source[0].vectors)
-    return dict(named) | _columns(width) | vectors
+    return dict(named) | _columns(width) | vectors | ({} if arguments is None else dict(_extras(source, arguments)))
 
 
 def subject(example: Example) -> str:
@@ -28,6 +28,27 @@ def subject(example: Example) -> str:
         inner = [each for each in source if isinstance(each, Example)] if isinstance(source, list) else []
         return subject(inner[0]) if inner else ""
     return _value(Atom("word", 0, 0, 0), source[1], arguments if isinstance(arguments, tuple) else (arguments,))
+
+
+def _extras(source: tuple[Any, ...], arguments: Any) -> Iterator[tuple[int, str]]:
+    templates, tokens, *extras = source
+    arguments = arguments if isinstance(arguments, tuple) else (arguments,)
+    for place, columns in zip(templates.vectors, *extras, strict=True) if extras else ():
+        if 0 <= (word := arguments[templates.places.index(place)]) < len(tokens):
+            yield from (pair for examples in columns for pair in names(examples[word]).items())
+
+
+def distinct(tokens: Iterable[Any]) -> list[str]:
+    """The names of all the features of some tokens that are their own."""
+    flat, nested = set[Any](), list[Any]()
+    for token in tokens:
+        try:
+            flat.update(token.items() if type(token) is dict else token if type(token) is list else [{}])
+        except TypeError:  # it holds more than strings and numbers
+            nested.append(token)
+    simple = [each for each in flat if type(each) is tuple and type(each[1]) is str]
+    nested += [dict([each]) if type(each) is tuple else each for each in flat.difference(simple)]
+    return sorted({f"{name}:{value}" for name, value in simple} | {name for _, name in _of_features(nested)})
 
 
 def _of_features(features: Any, prefix: str = "") -> Iterator[tuple[int, str]]:

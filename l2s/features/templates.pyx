@@ -6,7 +6,7 @@ from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
 from l2s._util.csrc cimport fold, prefetch, to_key
 from l2s.features.attributes cimport CASE, LOWER, PREFIX, SHAPE, SUFFIX, WORD, Attribute, composed, describe
-from l2s.features.example cimport FEW, Bag, Example, Vector
+from l2s.features.example cimport FEW, Bag, Example, new_vector
 from l2s.features.hashing cimport NUMBER, PADDING, TEXT, VECTOR, fold_text, text_key
 from l2s.features.lexicon cimport Lexicon
 from l2s._util.memory cimport resized
@@ -18,8 +18,8 @@ import numpy as np
 
 from l2s._util import limits
 from l2s.errors import L2SError
-from l2s.features.grammar import parse
-from l2s.features.vectors import vectors_of
+from l2s.features.grammar import parse, placed
+from l2s.features.vectors import Encoded
 
 
 cdef extern from "Python.h":
@@ -75,7 +75,7 @@ cdef class Templates:
 
     Called with a sentence and its labels, it returns one `Example` per token, so it serves as a
     task's `prepare`. Templates may also name `places` and `values`: see `read`.
-    Where an encoder has given the words vectors, those at the places in `vectors` are features too.
+    Where the model has given the words vectors or extra features, those at the places in `vectors` count too.
     """
 
     cdef readonly tuple templates
@@ -191,8 +191,8 @@ cdef class Templates:
                 row[1 + c] = (<uint64_t*>(<Word>row[0] + self.n_groups))[c]
         sentence.templates, sentence.size, sentence.stride = self, size, stride
         sentence.source, sentence.owner = (self, given), lexicon
-        if type(tokens) is not list and (vectors := vectors_of(tokens)) is not None:
-            sentence.attach(vectors)
+        if type(tokens) is not list and isinstance(tokens, Encoded):
+            sentence.attach(tokens.vectors, tokens.extras)
         return sentence
 
     cdef int compile(self, dict parsed) except -1:
@@ -275,13 +275,14 @@ cdef class Tokens:
     """A sentence as one set of templates has read it."""
 
     cdef Templates templates
-    cdef tuple source  # the templates and the tokens
+    cdef tuple source  # the templates, the tokens and any `extras`
     cdef uint64_t* rows  # [size + 2][stride], padded at both ends: the `Word`, its loose attributes, and the columns
     cdef Py_ssize_t size
     cdef Py_ssize_t stride
     cdef bint has_objects  # some token could be made to point back at its example
     cdef object owner  # of all that examples point to
-    cdef list vector_places  # the arguments of `at` whose words' vectors count; None if there are no vectors
+    cdef list vector_places  # the arguments of `at` whose words' vectors and extras count; None if there are none
+    cdef tuple extras  # for each of those, lists with an Example for each word
     cdef const signed char* levels  # [size][dimensions]
     cdef const uint64_t* vector_keys  # [len(vector_places)][dimensions]
     cdef Py_ssize_t dimensions
@@ -324,23 +325,34 @@ cdef class Tokens:
             asked[i] = digest
         return recent[i]
 
-    cdef int attach(self, vectors) except -1:
-        if not (isinstance(vectors, np.ndarray) and vectors.dtype == np.int8 and vectors.ndim == 2):
-            raise L2SError("a sentence's vectors must be a 2-D array of int8")
-        if len(vectors) != self.size or not 0 < vectors.shape[1] <= limits.DIMENSIONS:
-            raise L2SError(f"there are {self.size} tokens, but their vectors have the shape {vectors.shape}")
-        levels, keys = vectors.tobytes(), vector_keys(self.templates.vectors, vectors.shape[1])
-        self.owner, self.dimensions = (self.owner, levels, keys), vectors.shape[1]
-        self.levels, self.vector_keys = <const signed char*><char*>levels, <const uint64_t*><char*>keys
-        self.vector_places = [self.templates.places.index(place) for place in self.templates.vectors]
+    cdef int attach(self, vectors, extras) except -1:
+        cdef tuple places = self.templates.vectors
+        if vectors is not None:
+            if not (isinstance(vectors, np.ndarray) and vectors.dtype == np.int8 and vectors.ndim == 2):
+                raise L2SError("a sentence's vectors must be a 2-D array of int8")
+            if len(vectors) != self.size or not 0 < vectors.shape[1] <= limits.DIMENSIONS:
+                raise L2SError(f"there are {self.size} tokens, but their vectors have the shape {vectors.shape}")
+            levels, keys = vectors.tobytes(), vector_keys(places, vectors.shape[1])
+            self.owner, self.dimensions = (self.owner, levels, keys), vectors.shape[1]
+            self.levels, self.vector_keys = <const signed char*><char*>levels, <const uint64_t*><char*>keys
+        if extras:
+            extras = [(texts, list(tokens)) for texts, tokens in extras]
+            if any([len(tokens) != self.size for _, tokens in extras]):
+                raise L2SError(f"there are {self.size} tokens, but their extra features are of another sentence")
+            self.extras = tuple([tuple([tuple(at(a, b, place)) for a, b in extras]) for place in places])
+            self.source = (*self.source, self.extras)
+        self.vector_places = [self.templates.places.index(place) for place in places]
         return 0
 
-    cdef int add_vectors(self, Example example, const uint64_t* given) except -1:
+    cdef int add_attached(self, Example example, const uint64_t* given) except -1:
         cdef Py_ssize_t i, word, size = self.dimensions
         for i in range(len(self.vector_places)):
             word = <Py_ssize_t>given[<Py_ssize_t>self.vector_places[i]]
-            if 0 <= word < self.size:
-                example.add_vector(Vector(self.levels + word * size, self.vector_keys + i * size, size))
+            if 0 <= word < self.size and size:
+                example.add_vector(new_vector(self.levels + word * size, self.vector_keys + i * size, size))
+            if 0 <= word < self.size and self.extras is not None:
+                for examples in <tuple>self.extras[i]:
+                    example.add_example(<Example>(<tuple>examples)[word])
         return 0
 
     cdef Example example(self, uint64_t* found, arguments):
@@ -372,7 +384,7 @@ cdef class Tokens:
         example.source, example.arguments = example.hold(self.source) if self.has_objects else self.source, arguments
         example.digest = to_key(total)  # as `seal` has it
         if self.vector_places is not None:
-            self.add_vectors(example, found)
+            self.add_attached(example, found)
             example.seal()
         return example
 
@@ -408,6 +420,16 @@ cdef inline uint64_t value_hash(value) except? 0:
     if isinstance(value, int) or isinstance(value, Integral):
         return fold(to_key(NUMBER), <uint64_t><long long>value)
     raise L2SError(f"a template's value must be a string, an integer or None, not {value!r:.60}")
+
+
+cdef list at(texts, list tokens, place):
+    return templates_at(tuple(texts), place)(tokens)
+
+
+@lru_cache(maxsize=32)
+def templates_at(tuple texts, place):
+    """The templates with keys of their own for a place."""
+    return Templates(*[placed(text, place) for text in texts], places=[place])
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,6 @@
 """An annotated sentence of raw text, in each form that `l2s predict` writes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
 
@@ -58,9 +58,10 @@ def as_columns(sentence: Sentence) -> str:
     return "".join(["\t".join(row) + "\n" for row in cells]) + "\n"
 
 
-def spans_of(sentence: Sentence, scores: Sequence[float | None], shift: int = 0) -> Iterator[dict[str, Any]]:
+def spans_of(sentence: Sentence, shift: int = 0) -> Iterator[dict[str, Any]]:
     """Its entities as JSON, with `shift` taken off their offsets."""
-    for place, ((_, start, end, label), score) in enumerate(zip(sentence.entities, scores, strict=True)):
+    for place, (_, start, end, label) in enumerate(sentence.entities):
+        score = None if sentence.scores is None else round(sentence.scores[place], 4)
         more = {"score": score} if sentence.chains is None else {"chain": sentence.chains[place][0]}
         yield {"start": start - shift, "end": end - shift, "label": label} | more
 
@@ -69,6 +70,7 @@ def tokens_of(sentence: Sentence, shift: int = 0) -> Iterator[dict[str, Any]]:
     """Its tokens likewise."""
     for token in sentence.tokens:
         fields = token._asdict() | {"start": token.start - shift, "end": token.end - shift}
+        fields["score"] = token.score and round(token.score, 4)
         yield {name: value for name, value in fields.items() if value is not None}
 
 

@@ -21,19 +21,25 @@ from l2s.files import atomic_write
 VERSION = 3
 _BLANK = "0" * 64
 _STAMP = re.compile(rb'.{8}\{"__metadata__":\{"l2s":"(\d{1,9}) ([0-9a-f]{64})"', re.DOTALL)
+_SAMPLE = 4096
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
 def write(path: str | os.PathLike[str], data: Any, nest: Callable[[Any], Any]) -> None:
     """Save plain data atomically. `nest` gives the state of a model within it, and None for anything else."""
-    arrays: dict[str, Any] = {}
-    text = json.dumps(_encode(data, arrays, nest), separators=(",", ":"))
-    arrays["json"] = np.frombuffer(text.encode(), np.uint8)
-    content = safetensors.numpy.save(arrays, {"l2s": f"{VERSION} {_BLANK}"})
+    content = unsigned(data, nest)
     start = content.index(_BLANK.encode())
     with atomic_write(path) as stream:
         stream.write(content[:start] + hashlib.sha256(content).hexdigest().encode())
         stream.write(memoryview(content)[start + len(_BLANK) :])
+
+
+def unsigned(data: Any, nest: Callable[[Any], Any]) -> bytes:
+    """The file, with zeros for its checksum."""
+    arrays: dict[str, Any] = {}
+    text = json.dumps(_encode(data, arrays, nest), separators=(",", ":"))
+    arrays["json"] = np.frombuffer(text.encode(), np.uint8)
+    return safetensors.numpy.save(arrays, {"l2s": f"{VERSION} {_BLANK}"})
 
 
 def read(path: str | os.PathLike[str], restore: Callable[[Any], Any], unnest: Callable[[Any], Any]) -> Any:
@@ -78,6 +84,8 @@ def _encode(value: Any, arrays: dict[str, Any], nest: Callable[[Any], Any]) -> A
     if type(value) is dict:
         return {"dict": [_encode(list(pair), arrays, nest) for pair in value.items()]}
     if type(value) is np.ndarray and value.dtype.kind in "biuf":
+        if parts := _coded(value):
+            return {"coded": _encode(parts, arrays, nest)}
         arrays[name := str(len(arrays))] = np.asarray(value, order="C")
         return {"array": name}
     if nested := nest(value):
@@ -89,6 +97,19 @@ def _encode(value: Any, arrays: dict[str, Any], nest: Callable[[Any], Any]) -> A
     )
 
 
+def _coded(array: Any) -> list[Any] | None:
+    """A long array of few values, such as rounded weights, as those values and its places among them."""
+    if array.size <= _SAMPLE:
+        return None
+    if array.dtype == np.uint16 and array.max() < 256:
+        return [np.arange(256, dtype=np.uint16), array.astype(np.uint8)]
+    if array.dtype == np.float32 and len(np.unique(array.ravel()[:: array.size // _SAMPLE])) < _SAMPLE / 4:
+        values, places = np.unique(array.view(np.uint32), return_inverse=True)
+        if len(values) <= _SAMPLE:
+            return [values.view(np.float32), places.astype(np.min_scalar_type(len(values) - 1))]
+    return None
+
+
 def _decode(value: Any, arrays: dict[str, Any], unnest: Callable[[Any], Any]) -> Any:
     if isinstance(value, list):
         return [_decode(each, arrays, unnest) for each in value]
@@ -97,4 +118,5 @@ def _decode(value: Any, arrays: dict[str, Any], unnest: Callable[[Any], Any]) ->
     [(kind, content)] = value.items()
     if kind == "array":
         return arrays[content]
-    return {**_COLLECTIONS, "dict": dict, "model": unnest}[kind](_decode(content, arrays, unnest))
+    makers = {**_COLLECTIONS, "dict": dict, "model": unnest, "coded": lambda parts: parts[0].take(parts[1])}
+    return makers[kind](_decode(content, arrays, unnest))

@@ -100,8 +100,11 @@ cdef class Lattice:
             raise ValueError("some classifiers are missing")
         self.classifiers = bound
 
-    def scores(self, bint normalised=False):
-        """Each edge's score: its log-probability if `normalised`. Classifiers in training score as for an update."""
+    def scores(self, bint normalised=False, double sharpness=1):
+        """Each edge's score times `sharpness`, and then its log-probability if `normalised`.
+
+        Classifiers in training score as for an update.
+        """
         scores = empty(len(self))
         cdef float[::1] floats = empty(self.table_size + self.widest + 1, np.float32)
         cdef float* own = &floats[self.table_size]
@@ -136,6 +139,8 @@ cdef class Lattice:
                     decision.size, out + self.stages[step].edge + edge,
                 )
             filled = max(filled, self.stages[step].table + layer.n_edges)
+        if sharpness != 1:
+            scores *= sharpness
         if normalised:
             self.normalise(out)
         return scores

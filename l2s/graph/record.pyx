@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, exp, log
 
 from l2s._util.csrc cimport argmax
 from l2s.graph.call cimport SILENT, UNREAD
@@ -137,6 +137,19 @@ cdef class Record:
             if option != best and not (call.good is not None and option in call.good):
                 second = max(second, scores[option])
         return scores[best] - second
+
+    def log_odds(self, Py_ssize_t option, double sharpness):
+        """Of an option against all others, under a softmax of the scores times `sharpness`."""
+        if self.call.size < 2 or not 0 <= option < self.call.size:
+            return INFINITY
+        cdef const float* scores = self.score()
+        cdef Py_ssize_t other
+        cdef double total = 0, top = -INFINITY
+        for other in range(self.call.size):
+            top = top if other == option else max(top, scores[other])
+        for other in range(self.call.size):
+            total += 0 if other == option else exp(sharpness * (scores[other] - top))
+        return sharpness * (scores[option] - top) - log(total)
 
     def leaders(self, Py_ssize_t count):
         """The `count` best-scoring options, best first, and then as many of those that the reference likes."""

@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 
 from l2s._util.csrc cimport fold, to_key
-from l2s.features.hashing cimport COLUMN, text_key
+from l2s.features.hashing cimport COLUMN, HISTORY, text_key
 from l2s.learners.interface cimport every_option
 from l2s._util.memory cimport resized
 
@@ -147,3 +147,8 @@ cdef class Actions:
         if lasting:
             self.recent[place], self.recent[place + 1] = allowed, options
         return options
+
+
+def history_key(action):
+    """The key of the feature that says that this was the last action."""
+    return to_key(fold(HISTORY, code_of(plain(action))))

@@ -68,6 +68,11 @@ class Settings(ABC):
     is_portable: ClassVar[bool] = False
     """Its lessons and its changes are plain data, which can go to another process."""
 
+    @property
+    def mixes(self) -> bool:
+        """False to train in one process whatever `n_jobs` is."""
+        return True
+
     def plain(self) -> dict[str, Any] | None:
         """The settings as a model file holds them, or None if they are code."""
         return None

@@ -113,6 +113,9 @@ cdef class Learner(Scorer):
     def go_online(self):
         """Get ready for lessons that come once, which the average of a whole `fit` would drown."""
 
+    def end_pass(self):
+        """Called after each pass over the data."""
+
     def changes(self, base):
         """What this learner, once a copy of `base`, has learned since."""
         raise NotImplementedError

@@ -32,15 +32,29 @@ class Linear(Settings):
     admission: float = 1.0
     """The chance that an update gives an unseen feature a row. A low one keeps most one-off features out."""
 
+    l1: float = 0.0
+    l2: float = 0.0
+    """Training minimises its loss, summed over the data, plus l1 |w| + l2 w² for each weight."""
+
     is_portable: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         require_number("admission", self.admission, 0.001, 1)
+        require_number("l1", self.l1, 0, 1e6)
+        require_number("l2", self.l2, 0, 1e6)
         require_number("dropout", self.dropout, 0, 0.9)
         require_choice("loss", self.loss, ("duel", "regression"))
         require_number("rate", self.rate, 1e-6, 1e3)
         require_number("margin", self.margin, 0, 10)
         require_number("damping", self.damping, 1e-12, 1e6)
+
+    def __repr__(self) -> str:
+        shown = {name: value for name, value in asdict(self).items() if value or name not in ("l1", "l2")}
+        return f"Linear({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
+
+    @property
+    def mixes(self) -> bool:
+        return not (self.l1 or self.l2)
 
     def plain(self) -> dict[str, Any]:
         return asdict(self)

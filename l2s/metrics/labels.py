@@ -11,7 +11,7 @@ import numpy as np
 from l2s.data.pairs import paired, require_items
 from l2s.errors import L2SError
 from l2s.structures import entity_tags
-from l2s.structures.spans import comparable
+from l2s.structures.spans import comparable, elected, votes_for_schemes, well_formed
 from l2s.structures.trees import BLANK
 
 SET_LOSSES: Mapping[str, Callable[[int, int, int], float]] = {
@@ -101,6 +101,18 @@ def span_scores(gold: Sequence[Sequence[str | None]], predicted: Sequence[Sequen
     check = entity_tags.fault if tally.predicted.keys().isdisjoint(tally.gold) else entity_tags.form_fault
     if tally.gold and (found := check(tags)) and found[0] not in entity_tags.UNKNOWN:
         raise L2SError(f"{found[1]}; mend the gold tags, or use `tag_scores` if they mark no entities")
+    return {**tally.overall(), "labels": tally.by_label()}
+
+
+def strict_span_scores(gold: Sequence[Sequence[str | None]], predicted: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """The same over the entities that are well formed in the gold tags' scheme, as in seqeval's strict mode."""
+    tally, votes = Tally(), Counter[str]()
+    for truth in gold:
+        votes.update(votes_for_schemes(list(truth)))
+    scheme = elected(votes)
+    for truth, guess in aligned(gold, predicted):
+        wanted, found = comparable(truth, guess)
+        tally.add_sets(wanted & well_formed(truth, scheme), found & well_formed(guess, scheme))
     return {**tally.overall(), "labels": tally.by_label()}
 
 

@@ -27,9 +27,10 @@ class Annotator(Protocol):
     @property
     def setup(self) -> Any: ...
     def predict(self, X: Iterable[Any]) -> list[Any]: ...
+    def confidences(self, X: Iterable[Any]) -> list[list[Any]]: ...
 
 
-def documents(model: Annotator, texts: Iterable[str], lines: bool) -> list[Document]:
+def documents(model: Annotator, texts: Iterable[str], lines: bool, scores: bool) -> list[Document]:
     if isinstance(texts, str | bytes):
         raise L2SError(
             "`annotate` takes a list of texts; for a single one, write `[document] = model.annotate([text])`"
@@ -42,7 +43,20 @@ def documents(model: Annotator, texts: Iterable[str], lines: bool) -> list[Docum
         with located(f"item {item}"):
             found.append(Document(text, list(segmenting.sentences([text], segmenter, lines))))
     fill(model, [document.sentences for document in found])
+    if scores:
+        sentences = [each for document in found for each in document.sentences]
+        score(model, sentences, [composed(each.words) for each in sentences])
     return found
+
+
+def score(model: Annotator, sentences: Sequence[Sentence], items: Sequence[Any]) -> None:
+    """Give sentences that have the model's predictions for these items their scores."""
+    for sentence, units in zip(sentences, model.confidences(items), strict=True):
+        scores = [each.score for each in units]
+        if model.task.description.output == "spans":
+            sentence.scores = scores
+        else:  # a tagger's tags may be entities too
+            sentence.fields["score"], sentence.scores = scores, [min(scores[a:b]) for a, b, _ in sentence.spans]
 
 
 def require_words(model: Annotator) -> None:

@@ -12,24 +12,31 @@ from l2s._util.validation import require_integer
 from l2s.algorithms import ConstrainedSVM, stored
 from l2s.algorithms.bandit.decision import Decision
 from l2s.algorithms.base import Algorithm
+from l2s.algorithms.families.lattices import LatticeTraining
 from l2s.algorithms.families.mixtures import PolicyName
+from l2s.confidence import Calibration, Scored
+from l2s.confidence.reading import probabilities
 from l2s.data.dataset import Dataset
 from l2s.data.pairs import paired
-from l2s.data.streams import Numbered
+from l2s.data.streams import Numbered, unzipped
+from l2s.debugging.mistakes import Mistakes
 from l2s.debugging.trace import Trace, trace
-from l2s.decoding import exact
+from l2s.debugging.weights import Weights, weights
 from l2s.decoding.decoder import Decoder, Width
 from l2s.decoding.spelling import Labels
-from l2s.encoders.encoding import Encoder, Encoding, as_encoder, blanked
+from l2s.encoders.encoding import Encoder, Encoding, as_encoder
 from l2s.errors import L2SError, NotFittedError
+from l2s.extra import Enrichment, ExtraFeatures
+from l2s.features.vectors import sentence_of
 from l2s.formats import model_file as modelfile
-from l2s.graph import Graph, audit
+from l2s.graph import Graph
 from l2s.learners.backbone import Settings
 from l2s.learners.classifiers import Classifiers
-from l2s.model import annotation
+from l2s.model import annotation, confidences, shrinking
 from l2s.model.defaults import algorithm_for, defaults_for, learner_for
 from l2s.model.parameters import Parameters
 from l2s.model.prediction import Predictor
+from l2s.model.requirements import require_reader, require_use
 from l2s.prose import Document
 from l2s.task import Task, require_task
 from l2s.training.evaluation import Evaluation
@@ -66,8 +73,16 @@ class Model:
         learner: Settings | None = None,
         beam: Width | None = None,
         encoder: Encoder | str | os.PathLike[str] | None = None,
+        extra: ExtraFeatures | None = None,
+        calibrated: bool = True,
     ) -> None:
         require_task(task)
+        if not isinstance(extra, ExtraFeatures | None):
+            raise L2SError(f"extra is {extra!r:.60}; give l2s.ExtraFeatures(...)")
+        self.extra: ExtraFeatures | Enrichment | None = extra
+        self.calibrated = calibrated
+        self.threshold: float | None = None
+        """If set, the entities of a prediction are all those whose score is at least this. It is saved too."""
         self.task, self.beam, self.encoder = task, beam, as_encoder(encoder)
         needed = task.defaults.get("algorithm", ConstrainedSVM()) if task.constraints else None
         self.algorithm = algorithm_for(needed if algorithm is None else algorithm, beam, task.defaults)
@@ -100,7 +115,11 @@ class Model:
 
         arguments = self.task, self.state(resumable=True), self.progress, self.learner, self.encoder
         own = {} if stored.is_bundled(self.algorithm) else {"algorithm": Portable(self.algorithm)}
-        return Model.restore, arguments, {"n_jobs": self.n_jobs, **own}
+        return (
+            Model.restore,
+            arguments,
+            {"n_jobs": self.n_jobs, "extra": self.extra, "calibrated": self.calibrated, **own},
+        )
 
     @property
     def setup(self) -> Any:
@@ -137,26 +156,33 @@ class Model:
         If training fails, the model stays as it was.
         """
         start, data = time.perf_counter(), Dataset(X, y)
-        _require_reader(self.task, y)
+        require_reader(self.task, y)
         if dev is not None and not (isinstance(dev, tuple | list) and len(dev) == 2):
             raise L2SError("dev must be a pair (X, y); y is None if the items carry their own labels")
         held_out, given, progress = None if dev is None else Dataset(*dev), data.X, Progress(self.progress)
         if (n_jobs := count_jobs(self.n_jobs)) > 1 and not self.learner.is_portable:
             raise L2SError("only the linear learner trains on workers; leave n_jobs at 1")
-        if encoding := None if self.encoder is None else Encoding(self.encoder):
-            data = data.with_items(encoding.items(progress.track(iter(data.X), "encoding", len(data.X))))
-            held_out = held_out and held_out.with_items(encoding.items(held_out.X))
+        parameters = self._unfitted()
+        if parameters.encoding or parameters.enrichment:
+            data = data.with_items(parameters.encoded(progress.track(iter(data.X), "encoding", len(data.X))))
+            held_out = held_out and parameters.with_encoded(held_out)
         trainer, items, labels = self._start(data.X, data.y)
-        if encoding and items is data.X and not trainer.backbone.learns_features:
-            _require_use(trainer, data)
+        if parameters.enrichment or (self.encoder and items is data.X and not trainer.backbone.learns_features):
+            require_use(trainer, data, "the encoder" if self.encoder else "the vectors")
         evaluation = None if held_out is None else Evaluation(trainer, held_out, self._decoder(None)).hold()
         arguments = Dataset(items, labels), self.algorithm, self.seed, progress
         feed = Sharded(*arguments, n_jobs) if n_jobs > 1 else Feed(*arguments)
         fitting = Fitting(trainer, feed, evaluation, checkpoint, self._defaulted)
         with fitting.feed.opened():
             best = fitting.run(self.epochs, start)
-        parameters = Parameters(best, encoding, self.algorithm.deployment(), cached=Predictor(best, best.snapshot()))
+        parameters.trainer, parameters.deployment = best, self.algorithm.deployment()
+        parameters.cached = Predictor(best, best.snapshot())
         parameters.remember(given)
+        if self.calibrated and self.task.description.units is not None:
+            if held_out is not None:
+                parameters.calibration = self._calibration(parameters.cached, confidences.first_pairs(held_out))
+            elif self.learner.is_portable:
+                parameters.calibration = confidences.of_pilot(data, self._of_pilot)
         self._parameters, self.history = parameters, fitting.history
         return self
 
@@ -168,7 +194,7 @@ class Model:
         parameters = self._begun()
         if (trainer := parameters.trainer) is not None:
             trainer.require_labels(y)
-        _require_reader(self.task, y)
+        require_reader(self.task, y)
         pairs: Iterator[Numbered] = enumerate(paired(parameters.encoded(X), y))
         first = [] if parameters.specimens else list(islice(pairs, 1))
         if trainer is None:
@@ -191,12 +217,44 @@ class Model:
         """The function's return value for each item. By default it searches as the model was trained."""
         parameters = self._parameters
         predictor, X = parameters.cached or parameters.predictor(), parameters.encoded(X)
-        decoder = self._decoder(beam)
+        decoder = self._deciding(beam)
         if self.n_jobs == 1:
             return predictor.outputs(X, decoder)
         return predictor.shared_out(list(X), decoder, count_jobs(self.n_jobs))
 
-    def annotate(self, texts: Iterable[str], lines: bool = False) -> list[Document]:
+    def confidences(self, X: Iterable[Any]) -> list[list[Scored]]:
+        """For each item, the tags, entities or arcs that `predict` gives, each with the chance that it is right."""
+        scoring = self._scoring(None)
+        return [scoring.scored(graph, self.threshold) for graph in self._graphs(X)]
+
+    def calibrate(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> Self:
+        """Fit `confidences` and `marginals` to items that the model has not learned from."""
+        self._trained().require_labels(y)
+        pairs = confidences.first_pairs(Dataset(X, y))
+        data = self._parameters.with_encoded(Dataset(*unzipped(pairs)))
+        self._parameters.calibration = self._calibration(self._ready(), list(data))
+        return self
+
+    def mistakes(self, X: Iterable[Any], y: Iterable[Any], most: int = 10) -> Mistakes:
+        """The kinds of mistake on labelled items, and the `most` commonest confusions and most confident mistakes."""
+        scoring, data = self._scoring(None), Dataset(X, y)
+        found, units = Mistakes(scoring.units, most), scoring.units
+        for item, ((x, labels), graph) in enumerate(zip(data, self._graphs(data.X), strict=True)):
+            predicted = scoring.scored(graph, self.threshold)
+            found.add(item, sentence_of(x), *units.comparable(labels, predicted))
+        return found
+
+    def weights(self, X: Iterable[Any], top: int = 10, learner: Any = None) -> Weights:
+        """Each action's `top` features among those that the items have, and the weights of the transitions."""
+        require_integer("top", top, 1)
+        return weights(self.classifiers, self._graphs(X), top, learner)
+
+    def shrunk(self, megabytes: float | None = None, dev: Any = None, tolerance: float = 0.002) -> Self:
+        """A pruned and rounded copy: the best of this size, or the smallest that loses `tolerance` on `dev=(X, y)`."""
+        self._trained()
+        return shrinking.shrunk(self, megabytes, dev, tolerance)
+
+    def annotate(self, texts: Iterable[str], lines: bool = False, scores: bool = False) -> list[Document]:
         """Each raw text's sentences, tokens and entities, with their offsets. If `lines`, each line is one sentence.
 
         >>> import l2s
@@ -205,7 +263,7 @@ class Model:
         Entity(text='Ann', start=10, end=13, label='PER')
         """
         self._trained()
-        return annotation.documents(self, texts, lines)
+        return annotation.documents(self, texts, lines, scores)
 
     def nbest(self, x: Any, n: int, beam: Width | None = None) -> list[tuple[Any, float]]:
         """Up to `n` different outputs for one item, as (output, score), best first."""
@@ -216,8 +274,9 @@ class Model:
         """For each step of one item, each action's probability. The task's states must merge."""
         if not self.has_marginals:
             raise L2SError("marginals would count outputs that constraints or pruning rule out; use `nbest`")
-        labels = self._labels()
-        return (labels.marginals if labels else exact.marginals)(self._graph(x).lattice(), not self.algorithm.is_global)
+        lattice, labels = self._graph(x).lattice(), self._labels()
+        shares = probabilities(lattice, self.algorithm.is_global, self._parameters.calibration.sharpness)
+        return labels.marginals(lattice, shares) if labels else lattice.by_action(shares)
 
     def graph(self, x: Any, y: Any = None) -> Graph:
         """One item's search graph. It scores as `predict` does, and what its nodes learn, the model learns."""
@@ -225,10 +284,8 @@ class Model:
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any] | None = None, beam: Width | None = None) -> dict[str, Any]:
         """The mean `loss` of the predictions, and the task's own metrics."""
-        trainer, data = self._trained(), Dataset(X, y)
-        if (encoding := self._parameters.encoding) is not None:
-            data = data.with_items(encoding.items(data.X))
-        return Evaluation(trainer, data, self._decoder(beam)).scores(self._ready().program)
+        trainer, data = self._trained(), self._parameters.with_encoded(Dataset(X, y))
+        return Evaluation(trainer, data, self._deciding(beam)).scores(self._ready().program)
 
     def act(self, x: Any) -> Decision:
         """An output to put to use, now and then an exploring one. Pass the decision to `feedback` later."""
@@ -253,12 +310,17 @@ class Model:
         """Each decision on one item, with every action's score and cost. Nothing is learned."""
         program, [x] = self._ready().program, self._parameters.encoded([x])
         graph = Graph(program, self.task.examples(x, y, program.setup, 0), 0, True)
-        return trace(graph, None if self._trained().lacks_labels(y) else rollout, self.seed)
+        options = next(self._decoder(None).paths(self._ready().graph(x)))[1] if self.algorithm.is_global else []
+        return trace(graph, None if self._trained().lacks_labels(y) else rollout, self.seed, options)
 
     def save(self, path: str | os.PathLike[str], resumable: bool = False) -> None:
         """Write one file, atomically. If `resumable`, training can go on from it as if never stopped."""
         self._trained()
         modelfile.write(path, self.state(resumable), partial(_nested, resumable))
+
+    def size(self) -> int:
+        """The bytes that `save` writes."""
+        return len(modelfile.unsigned(self.state(False), partial(_nested, False)))
 
     def state(self, resumable: bool) -> dict[str, Any]:
         """The model as plain data, but for any models in its `setup`."""
@@ -272,6 +334,7 @@ class Model:
             "beam": self.beam,
             "history": list(map(plain_record, self.history)),
             "notes": self.notes,
+            "threshold": self.threshold,
             **({} if self.segmenter is None else {"segmenter": self.segmenter}),
             **self._parameters.state(resumable),
         }
@@ -290,6 +353,7 @@ class Model:
         model = cls(task, algorithm, state["epochs"], state["seed"], 1, progress, learner=learner, beam=state["beam"])
         model._parameters = parameters = Parameters.restore(state, task, algorithm, learner, encoder)
         model.encoder = encoder if parameters.encoding is None else parameters.encoding.encoder
+        model.extra, model.threshold = parameters.enrichment, state.get("threshold")
         model.history, model.notes = list(state["history"]), dict(state["notes"])
         if not isinstance(segmenter := state.get("segmenter"), Model | None):
             raise TypeError("the segmenter is no model")
@@ -298,10 +362,32 @@ class Model:
 
     def _begun(self) -> Parameters:
         """The parameters, ready for a first item."""
-        parameters = self._parameters
-        if parameters.trainer is None and parameters.encoding is None and self.encoder is not None:
-            parameters.encoding = Encoding(self.encoder)
-        return parameters
+        if self._parameters.trainer is None and not (self._parameters.encoding or self._parameters.enrichment):
+            fresh = self._unfitted()
+            self._parameters.encoding, self._parameters.enrichment = fresh.encoding, fresh.enrichment
+        return self._parameters
+
+    def _unfitted(self) -> Parameters:
+        encoding = None if self.encoder is None else Encoding(self.encoder)
+        return Parameters(encoding=encoding, enrichment=None if self.extra is None else self.extra.load())
+
+    def _calibration(self, predictor: Predictor, pairs: confidences.Pairs) -> Calibration:
+        settings = self._decoder(None), self.algorithm.is_global, self.task.description.units
+        return Calibration.fit(lambda x, y: predictor.graph(x, 0, y), pairs, *settings)
+
+    def _of_pilot(self, training: Any, held_out: confidences.Pairs) -> Calibration:
+        settings: dict[str, Any] = {"learner": self.learner, "beam": self.beam, "calibrated": False}
+        pilot = Model(self.task, self.algorithm, self.epochs, self.seed, progress=False, **settings).fit(*training)
+        return pilot._calibration(pilot._ready(), held_out)
+
+    def _scoring(self, beam: Width | None) -> confidences.Scoring:
+        return confidences.Scoring(
+            self.task, self._parameters.calibration, self._decoder(beam), self.algorithm.is_global
+        )
+
+    def _deciding(self, beam: Width | None) -> Decoder:
+        """The decoder, under any threshold."""
+        return self._decoder(beam) if self.threshold is None else self._scoring(beam).threshold(self.threshold)
 
     def _trained(self) -> Trainer:
         return self._parameters.trained()
@@ -314,6 +400,8 @@ class Model:
 
     def _decoder(self, beam: Width | None) -> Decoder:
         decoder = self.algorithm.decoder(self.beam if beam is None else beam)
+        if self.task.description.follows and self.task.history == 1 and isinstance(self.algorithm, LatticeTraining):
+            decoder = self.algorithm.decoder("exact")  # which is quicker there than any beam, and better
         if self.task.constraints is not None and not decoder.obeys_constraints:
             raise L2SError(f"{type(self.algorithm).__name__} would not obey the task's constraints; use ConstrainedSVM")
         return decoder
@@ -327,25 +415,11 @@ class Model:
     def _graph(self, x: Any) -> Graph:
         return self._ready().graph(*self._parameters.encoded([x]))
 
+    def _graphs(self, X: Iterable[Any]) -> Iterator[Graph]:
+        return (self._ready().graph(x, item) for item, x in enumerate(self._parameters.encoded(X)))
+
     def _start(self, X: Any, y: Any) -> tuple[Trainer, Any, Any]:
         return Trainer.start(self.task, self.learner, self.seed, X, y)
-
-
-def _require_reader(task: Task, y: object) -> None:
-    if y is not None and task.prepare is None and task.setup is None:
-        raise L2SError(
-            "the task has no `prepare`, so it would never see y; give it a `prepare(x, y)`, "
-            "or leave y out if the items carry their own labels"
-        )
-
-
-def _require_use(trainer: Trainer, data: Dataset) -> None:
-    """Refuse a task whose features are the same with other vectors."""
-    pairs = list(islice(data, audit.FIRST_ITEMS))
-    blank = [(blanked(x), labels) for x, labels in pairs]
-    fingerprints = {trainer.copy().survey(trainer.prepared(enumerate(each)), partial=True) for each in (pairs, blank)}
-    if len(fingerprints) == 1 and fingerprints != {0}:
-        raise L2SError("the task ignores the encoder; make its features with `Templates`, or from `x.vectors`")
 
 
 def _nested(resumable: bool, value: Any) -> dict[str, Any] | None:

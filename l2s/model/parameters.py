@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 from l2s.algorithms.base import Algorithm
+from l2s.confidence import Calibration
+from l2s.data.dataset import Dataset
 from l2s.data.pairs import require_items
 from l2s.encoders.encoding import Encoder, Encoding
 from l2s.errors import L2SError, ModelFileError, NotFittedError
+from l2s.extra import Enrichment
 from l2s.graph import Graph
 from l2s.learners.backbone import Settings
 from l2s.learners.classifiers import Classifiers
@@ -25,6 +28,8 @@ class Parameters:
     encoding: Encoding | None = None
     deployment: Any = None  # see `Algorithm.deployment`
     specimens: list[Any] = field(default_factory=list)  # invented items, on which a file records the task's features
+    enrichment: Enrichment | None = None
+    calibration: Calibration = field(default_factory=Calibration)
     cached: Predictor | None = None  # dropped by `learning`, and by nothing else
 
     def trained(self) -> Trainer:
@@ -47,7 +52,11 @@ class Parameters:
 
     def encoded(self, X: Iterable[Any]) -> Iterable[Any]:
         require_items("X", X)
-        return X if self.encoding is None else self.encoding.items(X)
+        X = X if self.encoding is None else self.encoding.items(X)
+        return X if self.enrichment is None else self.enrichment.items(X)
+
+    def with_encoded(self, data: Dataset) -> Dataset:
+        return data.with_items(self.encoded(data.X)) if self.encoding or self.enrichment else data
 
     def remember(self, X: Any) -> None:
         """Invent specimens like these items, unless there are some."""
@@ -63,6 +72,8 @@ class Parameters:
         recorded = self.specimens and probe.record(self.trained().task, self.predictor().program, self.specimens)
         return {
             "encoding": None if self.encoding is None else self.encoding.state(),
+            "extra": self.enrichment and self.enrichment.state,
+            "calibration": astuple(self.calibration),
             "probe": recorded or None,
             "trainer": None if self.trainer is None else self.trainer.state(resumable),
             "deployment": None if self.deployment is None else self.deployment.state(),
@@ -72,7 +83,8 @@ class Parameters:
     def restore(
         cls, state: dict[str, Any], task: Task, algorithm: Algorithm, learner: Settings, encoder: Encoder | None
     ) -> Parameters:
-        parameters = cls()
+        parameters = cls(enrichment=Enrichment(state["extra"]) if state.get("extra") else None)
+        parameters.calibration = Calibration(*state.get("calibration", ()))
         if state.get("encoding") is not None:
             parameters.encoding = Encoding.restore(state["encoding"], encoder)
         elif encoder is not None and state["trainer"] is not None:

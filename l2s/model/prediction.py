@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from l2s._util.ahead import ahead
-from l2s.decoding.decoder import BeamSearch, Decoder
+from l2s.decoding.chain import BROKEN, Chain, chain_of
+from l2s.decoding.decoder import BeamSearch, Decoder, ExactSearch
 from l2s.decoding.greedy import greedy
 from l2s.decoding.spelling import Labels
+from l2s.errors import TaskError
 from l2s.graph import Graph, audit
 from l2s.search.search import Program
 from l2s.training.parallel.workers import Shared, copied, pool, warn_of_other_code
@@ -22,6 +24,9 @@ LEAST_SHARE = 32
 
 SAMPLE = 4
 """Items on which each worker shows that it runs the same code as this process."""
+
+AUDITED_EDGES = 100_000
+EXACT = ExactSearch()
 
 
 class Predictor:
@@ -44,6 +49,8 @@ class Predictor:
     def outputs(self, X: Iterable[Any], decoder: Decoder, first: int = 0) -> list[Any]:
         """The function's output for each item. Messages count from `first`."""
         X = ahead(X)
+        if decoder == EXACT and self._chain:
+            return [self._along_chain(self._chain, x, item) for item, x in enumerate(X, first)]
         if not decoder.is_greedy:
             return [decoder.best(self.graph(x, item)) for item, x in enumerate(X, first)]
         return greedy(self.program, X, self.trainer.task.examples, first)
@@ -70,9 +77,26 @@ class Predictor:
         graphs = (Graph(self.program, examples(x, None, setup, item), item) for item, x in enumerate(copied(X)))
         return [next(decoder.paths(graph))[0] for graph in graphs]
 
-    def graph(self, x: Any, item: int = 0) -> Graph:
+    def graph(self, x: Any, item: int = 0, y: Any = None) -> Graph:
         audited = audit.is_due(next(self._searched), self._random)
-        return Graph(self.program, self.trainer.task.examples(x, None, self.trainer.setup, item), item, audited)
+        return Graph(self.program, self.trainer.task.examples(x, y, self.trainer.setup, item), item, audited)
+
+    @cached_property
+    def _chain(self) -> Chain | None:
+        follows = self.trainer.task.description.follows
+        return None if follows is None else chain_of(self.program, follows(self.trainer.setup))
+
+    def _along_chain(self, chain: Chain, x: Any, item: int) -> Any:
+        """An audit reads the whole graph too, to check the promise off the best path."""
+        output = chain.best(examples := self.trainer.task.examples(x, None, self.trainer.setup, item), item)
+        is_due = audit.is_due(next(self._searched), self._random) and len(examples) * self._edges < AUDITED_EDGES
+        if is_due and output != EXACT.best(Graph(self.program, examples, item)):
+            raise TaskError(f"item {item}: {BROKEN}")
+        return output
+
+    @cached_property
+    def _edges(self) -> int:
+        return int(self.program.classifiers.n_actions**2)
 
 
 def _restored(*arguments: Any) -> Predictor:

@@ -20,6 +20,7 @@ class Token(NamedTuple):
     fine_tag: str | None = None
     head: int | None = None  # counted from 1 in the sentence; 0 for the root
     relation: str | None = None
+    score: float | None = None  # of the arc, or else of the tag, if scores were asked for
 
 
 class Entity(NamedTuple):
@@ -38,6 +39,8 @@ class Sentence:
         """By word, the values of some fields of `Token`."""
         self.spans: list[Span] = []
         """The entities, by word."""
+        self.scores: list[float] | None = None
+        """For each of those, the chance that it is right, if scores were asked for."""
         self.chains: list[tuple[int, int]] | None = None
         """From a coreference model, for each of those: the number of its chain, and how many mentions that has."""
 
@@ -113,6 +116,11 @@ class Document:
     @cached_property
     def entities(self) -> list[Entity]:
         return list(chain.from_iterable(each.entities for each in self.sentences))
+
+    @cached_property
+    def scores(self) -> list[float]:
+        """Those of `entities`, if they were asked for."""
+        return list(chain.from_iterable(each.scores or () for each in self.sentences))
 
     @cached_property
     def chains(self) -> list[list[Entity]]:

@@ -16,6 +16,7 @@ __all__ = [
     "spans",
     "tags_of",
     "votes_for_schemes",
+    "well_formed",
 ]
 
 Span = tuple[int, int, str]
@@ -110,6 +111,17 @@ def votes_for_schemes(tags: Sequence[str | None]) -> dict[str, int]:
 def _writers(tags: tuple[str, ...], follows: bool, precedes: bool) -> list[str]:
     prefixes = "".join(parts(tag)[0] for tag in tags)
     return [scheme for scheme in SCHEMES if _prefixes(scheme, len(tags), follows, precedes) == prefixes]
+
+
+def well_formed(tags: Sequence[str | None], scheme: str) -> set[Span]:
+    """The entities that are written just as the scheme writes them."""
+    entities = spans(tags)
+    starts, ends = {(start, kind) for start, _, kind in entities}, {(end, kind) for _, end, kind in entities}
+    return {
+        (start, end, kind)
+        for start, end, kind in entities
+        if scheme in _writers(tuple(tags[start:end]), (start, kind) in ends, (end, kind) in starts)
+    }
 
 
 def elected(votes: Mapping[str, int]) -> str:

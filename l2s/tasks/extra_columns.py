@@ -6,10 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from l2s.errors import L2SError
-from l2s.features import Example, Templates
-
-MOST_COLUMNS = 64
-FOR_EACH = "# #[-2] #[-1] #[1] #[2] #[-1]+# #+#[1] #+lower #+case"
+from l2s.features import MOST_COLUMNS, Example, Templates, for_column
 
 
 class WithColumns:
@@ -45,7 +42,7 @@ def is_bare(tokens: Any) -> bool:
 
 @lru_cache(maxsize=8)
 def extended(words: Templates, columns: int) -> Templates:
-    return words.extend(*[text for n in range(1, columns + 1) for text in FOR_EACH.replace("#", f"column{n}").split()])
+    return words.extend(*[text for n in range(1, columns + 1) for text in for_column(n)])
 
 
 def count_columns(X: Iterable[Any], y: object = None) -> int:

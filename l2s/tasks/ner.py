@@ -13,6 +13,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from l2s.algorithms import CRF, AggreVaTe
+from l2s.confidence import Entities
 from l2s.data import paired, unzipped, window
 from l2s.errors import L2SError, located
 from l2s.features import Example, words
@@ -33,6 +34,7 @@ TEMPLATES = words.extend(
     *("case[-2]+lower[-1]+case", "lower[-2]+case[-1]+case", "case+lower[1]+case[2]", "case+case[1]+lower[2]"),
 )
 
+TRAINER = CRF(margin=1)
 PILOT = 0.5  # of a stream's window: the tokens that measure the price of a false alarm
 PRIOR_F1, PRIOR_ENTITIES = 0.5, 5  # what is assumed where few entities are held out
 
@@ -88,7 +90,8 @@ def held_out_f1(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> fl
     cut = 4 * len(X) // 5
     f1, count = 0.0, 0
     with suppress(L2SError):  # there is too little to learn from, or a fault that the real training will report
-        pilot = Model(replace(ner, setup=lambda X, y: setup), progress=False).fit(X[:cut], y[:cut])
+        pilot = Model(replace(ner, setup=lambda X, y: setup), AggreVaTe(), progress=False, calibrated=False)
+        pilot.fit(X[:cut], y[:cut])
         f1, count = span_scores(y[cut:], pilot.predict(X[cut:]))["f1"], sum(len(spans(tags)) for tags in y[cut:])
     return (f1 * count + PRIOR_F1 * PRIOR_ENTITIES) / (count + PRIOR_ENTITIES)
 
@@ -128,6 +131,10 @@ def spelling(setup: dict[str, Any]) -> Spelling | None:
     return Spelling(partial(respelled, scheme, notation=notation), "before" if scheme == "IOB1" else "after")
 
 
+def follows(setup: dict[str, Any]) -> dict[str | None, Any]:
+    return {None: setup["follows"]["O"], **setup["follows"]}
+
+
 def is_sound(setup: Any) -> bool:
     follows = setup["follows"]
     return (
@@ -150,14 +157,13 @@ def is_sound(setup: Any) -> bool:
     markov_order=1,
     metrics=span_scores,
     defaults={
-        "algorithm": AggreVaTe(),
+        "algorithm": TRAINER,
         "epochs": 4,
         "learner": Linear(rate=0.6, margin=2, dropout=0.1),
-        # A CRF's scores say little until the path is whole, so under a beam of 4 it lost 10 points.
-        "beam": {"algorithm": AggreVaTe(), "exact": CRF(margin=1), "epochs": 5, "learner": Linear(rate=0.5)},
+        "beam": {"algorithm": TRAINER, "exact": TRAINER, "epochs": 5, "learner": Linear(rate=0.5)},
     },
 )
-@Description("spans", is_sound=is_sound, for_features=sequence)
+@Description("spans", is_sound=is_sound, for_features=sequence, units=Entities(), follows=follows)
 def ner(search: Search, examples: list[Example]) -> list[str]:
     """Tag each word from left to right, with only the tags that may follow the last."""
     setup, predict = search.setup, search.predict

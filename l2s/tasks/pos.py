@@ -3,6 +3,7 @@
 
 from typing import Any
 
+from l2s.confidence import Tags
 from l2s.features import Example, examples_of, words
 from l2s.metrics import tag_scores
 from l2s.search import Search
@@ -26,7 +27,7 @@ prepare = WithColumns(TEMPLATES, is_recorded=True)
     metrics=tag_scores,
     defaults={"algorithm": "dagger", "epochs": 8, "beam": FOR_SEARCH},
 )
-@Description("tags", is_sound=is_count, for_features=sequence)
+@Description("tags", is_sound=is_count, for_features=sequence, units=Tags())
 def pos(search: Search, examples: list[Example]) -> list[Any]:
     """Tag each word, from left to right."""
     tags, predict = [], search.predict
@@ -44,6 +45,7 @@ def pos(search: Search, examples: list[Example]) -> list[Any]:
     metrics=tag_scores,
     defaults={"algorithm": "dagger"},
 )
+@Description(units=Tags())
 def tagger(search: Search, examples: list[Example]) -> list[Any]:
     """The same for tokens that are their own features, which is what `SequenceTagger` takes."""
     tags: list[Any] = pos(search, examples)

@@ -154,6 +154,8 @@ class Trainer:
 
     def end_pass(self, algorithm: Algorithm) -> None:
         phase, self.passes = algorithm.phase(self.passes), self.passes + 1
+        for learner in self.learners():
+            learner.end_pass()
         phase.end_epoch(self.algorithm_state, lambda: self._classifiers(lambda learner: learner.snapshot()))
 
     def go_online(self) -> None:

@@ -39,7 +39,21 @@ class Adapter(ABC):
         return self.read(path, encoding)
 
     def item(self, sentence: Any) -> Any:
-        return composed(sentence.words)
+        return self.with_features(sentence, composed(sentence.words))
+
+    def with_features(self, sentence: Any, tokens: list[Any]) -> list[Any]:
+        """The tokens, each with its cells of the feature columns."""
+        if not self.layout.feature_columns:
+            return tokens
+        columns = [composed(list(map(str.strip, self.feature(sentence, name)))) for name in self.layout.feature_columns]
+        return [
+            (*(token if isinstance(token, tuple) else [token]), *cells)
+            for token, *cells in zip(tokens, *columns, strict=True)
+        ]
+
+    def feature(self, sentence: Any, name: str) -> list[str]:
+        """A column's cells, if `options` has the feature columns. It must not be one that holds the answer."""
+        raise NotImplementedError
 
     def explained(self, sentence: Any) -> tuple[str, Any]:
         """The title of a sentence's trace, and the item to trace."""
@@ -153,3 +167,7 @@ def with_words(sentences: Iterator[Any], problem: str) -> Iterator[Any]:
         first, blanks = first if blanks else sentence, blanks + len(sentence.words)
     if first and blanks > 1:
         raise FormatError(f"{first.where()}: {problem}")
+
+
+def leak(sentence: Any, name: str) -> FormatError:
+    return FormatError(f"{sentence.where()}: --feature-column {name:.40} is what the model is to predict; leave it out")

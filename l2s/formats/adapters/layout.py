@@ -19,6 +19,7 @@ class Layout:
     writes_outside: bool = False  # it had that key with the value O too
     crosses_sentences: bool = False  # some entity that was given by offsets ran on past a sentence boundary
     labels: tuple[str, ...] = ()  # the names of tags that a file gives as numbers
+    feature_columns: tuple[str, ...] = ()  # by number or name: those that follow each token
     costs: bool = False  # Vowpal Wabbit's lines were cost-sensitive
 
     @classmethod

@@ -5,15 +5,15 @@ from typing import Any, ClassVar, NamedTuple
 
 from l2s.errors import FormatError
 from l2s.formats import headers, records, spreadsheets, token_lists
-from l2s.formats.adapters.base import as_tags
-from l2s.formats.adapters.tables import ColumnEntities, ColumnTags
+from l2s.formats.adapters.base import as_tags, leak
+from l2s.formats.adapters.tables import ColumnEntities, ColumnTags, column_number
 from l2s.formats.streams import StrPath
 
 _PARTS_OF_SPEECH = ("upos", "pos", "postag", "pos_tag", "pos_tags", "xpos")
 
 
 class SheetTags(ColumnTags):
-    options: ClassVar[tuple[str, ...]] = ("column", "tag_column")
+    options: ClassVar[tuple[str, ...]] = ("column", "tag_column", "feature_columns")
     cure = "name the tags' column with --column"
     wants_entities: ClassVar[bool] = False
 
@@ -22,10 +22,20 @@ class SheetTags(ColumnTags):
 
     def labels(self, sentence: Any) -> list[str]:
         tags: list[str] = sentence.column(index := self._index(sentence))
+        for name in self.layout.feature_columns:
+            if self._place(sentence, name) == index:
+                raise leak(sentence, name)
         if not all(tags):
             name = sentence.header.names[index]
             raise FormatError(f"{sentence.where(tags.index(''))}: the tag is empty; fill in the column {name!r}")
         return tags
+
+    def feature(self, sentence: Any, name: str) -> list[str]:
+        cells: list[str] = sentence.column(self._place(sentence, name))
+        return cells
+
+    def _place(self, sentence: spreadsheets.Sentence, name: str) -> int:
+        return column_number(sentence, name, sentence.header.names, len(sentence.header.names)) - 1
 
     def fill(self, sentence: Any, output: Any) -> None:
         sentence.fill(as_tags(output, sentence.words))

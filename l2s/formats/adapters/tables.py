@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from l2s.errors import FormatError
 from l2s.formats import columns, text
-from l2s.formats.adapters.base import Adapter, EntityTags, as_tags, entity_types, require_few, with_words
+from l2s.formats.adapters.base import Adapter, EntityTags, as_tags, entity_types, leak, require_few, with_words
 from l2s.formats.streams import StrPath
 
 
 class ColumnTags(Adapter):
-    options: ClassVar[tuple[str, ...]] = ("word_column", "tag_column")
+    options: ClassVar[tuple[str, ...]] = ("word_column", "tag_column", "feature_columns")
     cure: ClassVar[str] = "name the tags' column with --tag-column"
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[columns.Sentence]:
@@ -22,7 +22,18 @@ class ColumnTags(Adapter):
         return with_words(columns.read(path, encoding, column), problem)
 
     def labels(self, sentence: columns.Sentence) -> list[str]:
+        if (number := self.layout.tag_column or sentence.width) in self._features(sentence).values():
+            raise leak(sentence, str(number))
         return sentence.labels(self.layout.tag_column)
+
+    def feature(self, sentence: Any, name: str) -> list[str]:
+        cells: list[str] = sentence.column(self._features(sentence)[name])
+        return cells
+
+    def _features(self, sentence: columns.Sentence) -> dict[str, int]:
+        return {
+            name: column_number(sentence, name, sentence.header, sentence.width) for name in self.layout.feature_columns
+        }
 
     def fill(self, sentence: columns.Sentence, output: Any) -> None:
         sentence.append(as_tags(output, sentence.words))
@@ -71,3 +82,15 @@ class TextColumns(ColumnTags):
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[columns.Sentence]:
         return map(columns.Sentence.from_words, text.read(path, encoding))
+
+
+def column_number(sentence: Any, name: str, header: Sequence[str], width: int) -> int:
+    """A feature column's number, counted from 1."""
+    names = [each.lower() for each in header]
+    number = names.index(name.lower()) + 1 if name.lower() in names else int(name[:9]) if name.isdecimal() else 0
+    if not 1 <= number <= width:
+        known = ", ".join(header) or f"1 to {width}"
+        raise FormatError(
+            f"{sentence.where()}: there is no column {name!r:.40} for features; the columns are {known:.100}"
+        )
+    return number

@@ -13,8 +13,18 @@ from l2s.data import derived, paired
 from l2s.errors import FormatError
 from l2s.formats import conllu, text
 from l2s.formats.accents import composed
-from l2s.formats.adapters.base import Adapter, EntityTags, are_many, as_tags, entity_types, require_few, with_words
+from l2s.formats.adapters.base import (
+    Adapter,
+    EntityTags,
+    are_many,
+    as_tags,
+    entity_types,
+    leak,
+    require_few,
+    with_words,
+)
 from l2s.formats.adapters.misc_keys import entity_key
+from l2s.formats.adapters.tables import column_number
 from l2s.formats.streams import Source, StrPath
 
 _KEY_LINES = 5000  # that show which key has the entities
@@ -23,9 +33,20 @@ _NO_WORDS = "every FORM is _, so there are no words to read; restore them, or pa
 
 class Conllu(Adapter):
     reader = staticmethod(conllu.read)
+    options: ClassVar[tuple[str, ...]] = ("feature_columns",)
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
         return with_words(self.reader(path, encoding), _NO_WORDS)
+
+    def feature(self, sentence: conllu.Sentence, name: str) -> list[str]:
+        column = column_number(sentence, name, conllu.COLUMNS, len(conllu.COLUMNS))
+        if (found := conllu.COLUMNS[column - 1]) in self._answers():
+            raise leak(sentence, name)
+        return sentence.column(found)
+
+    def _answers(self) -> tuple[str, ...]:
+        """The columns that the task predicts."""
+        return (self._column,)
 
     @property
     def _column(self) -> str:
@@ -41,7 +62,7 @@ class Conllu(Adapter):
 
 
 class ConlluTags(Conllu):
-    options = ("column",)
+    options = ("column", "feature_columns")
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
         return self._with_column(super().read(path, encoding))
@@ -75,6 +96,9 @@ class ConlluEntities(Conllu):
     """Tags are in MISC, as `NER=B-LOC` or under the file's own key. A word without the key is outside entities."""
 
     _tags: EntityTags = field(default_factory=EntityTags, init=False)
+
+    def _answers(self) -> tuple[str, ...]:
+        return ("misc",)
 
     @property
     def _key(self) -> str:
@@ -133,8 +157,11 @@ class ConlluEntities(Conllu):
 class Trees(Conllu):
     """For a parser that has its own tagger."""
 
-    options: ClassVar[tuple[str, ...]] = ("gold_tags",)
+    options: ClassVar[tuple[str, ...]] = ("gold_tags", "feature_columns")
     _first_with: dict[bool, conllu.Sentence] = field(default_factory=dict, init=False)  # UPOS, and none
+
+    def _answers(self) -> tuple[str, ...]:
+        return "head", "deprel", "deps", "upos", "xpos"
 
     def labels(self, sentence: conllu.Sentence) -> list[tuple[Any, ...]]:
         self._first_with.setdefault(has_coarse := _has(sentence, "upos"), sentence)
@@ -183,13 +210,14 @@ class Trees(Conllu):
 class TaggedTrees(Trees):
     """For a parser that reads the file's tags. XPOS may take the place of UPOS."""
 
-    options = ("gold_tags", "column")
+    options = ("gold_tags", "column", "feature_columns")
 
     def read(self, path: StrPath, encoding: str | None) -> Iterator[conllu.Sentence]:
         return self._with_column(self.reader(path, encoding))
 
     def item(self, sentence: conllu.Sentence) -> list[tuple[str, ...]]:
-        return list(zip(composed(sentence.words), sentence.labels(self._column), _cells(sentence, "xpos"), strict=True))
+        columns = composed(sentence.words), sentence.labels(self._column), _cells(sentence, "xpos")
+        return self.with_features(sentence, list(zip(*columns, strict=True)))
 
     def labels(self, sentence: conllu.Sentence) -> list[tuple[Any, ...]]:
         return _arcs(sentence)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from l2s._util.extras import needing
 from l2s.errors import L2SError
-from l2s.integrations.spacy.fields import UPOS, WIDTHS, Fields, is_blank
+from l2s.integrations.spacy.fields import UNTYPED, UPOS, WIDTHS, Fields, is_blank
 from l2s.structures import trees
 from l2s.structures.spans import spans
 from l2s.structures.trees import BLANK
@@ -23,7 +23,6 @@ with needing("spacy"):
 
 ATTRIBUTES = {"pos": ["POS"], "tag": ["TAG"], "ents": ["ENT_IOB", "ENT_TYPE"], "tree": ["HEAD", "DEP"]}
 SPACE_TAGS = {"pos": "SPACE", "tag": "_SP"}
-UNTYPED = "ENT"  # spaCy has no entity without a label
 INSIDE, OUTSIDE, BEGIN = 1, 2, 3  # the values of Token.ent_iob
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,10 +12,12 @@ from l2s._util.extras import needing
 from l2s._util.forks import guard_forks
 from l2s.decoding.decoder import require_width
 from l2s.errors import L2SError, ModelFileError, located
+from l2s.integrations.spacy import examples as gold
 from l2s.integrations.spacy import fields
 from l2s.integrations.spacy.batch import Batch
 from l2s.model import Model
 from l2s.model.loading import load
+from l2s.structures.trees import BLANK
 from l2s.task import Task
 
 with needing("spacy"):
@@ -33,6 +35,7 @@ class Component:
     """Sets tags, entities or the tree on a Doc. An option left as None follows from the model."""
 
     _checks_trees = True  # unless the model is a bundled parser, whose outputs are always trees
+    _learns: Task | None = None
 
     def __init__(
         self,
@@ -43,8 +46,9 @@ class Component:
         sets: str | fields.Fields | None = None,
         reads: str | fields.Fields | None = None,
         beam: Any = None,
+        learns: Task | None = None,
     ) -> None:
-        self.name, self.task, self.beam = name, task, beam
+        self.name, self.task, self.beam, self._learns = name, task, beam, learns or task
         with self._located():
             if task is not None and not isinstance(task, Task):
                 raise L2SError(f'"task" is {task!r:.60}, which is not an @l2s.task; {REGISTER}')
@@ -88,10 +92,36 @@ class Component:
                 docs = self._one_by_one(docs)
             yield from docs
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Empty while there is no model to open. spaCy asks as it loads a pipeline, before it has given one."""
+        with suppress(L2SError):
+            return fields.labels_of(self._loaded(), self._fields[1])
+        return ()
+
     def initialize(self, get_examples: Any = None, *, nlp: Language | None = None) -> None:
-        """Open the model now, and not on first use."""
+        """Open the model now, and not on first use. If there is none, train one on any examples that have labels."""
         with self._located():
-            self._loaded()
+            if get_examples is None or self._model or self._path or self._learns is None:
+                self._loaded()
+            elif (data := self._labelled(get_examples()))[0]:
+                self._use(Model(self._learns, beam=self.beam).fit(*data))
+
+    def update(self, examples: Iterable[Any], *, losses: dict[str, float] | None = None, **_: Any) -> dict[str, float]:
+        """Learn online. The loss is the task's, before the update."""
+        losses = {} if losses is None else losses
+        with self._located():
+            is_new = self._learns is not None and not (self._model or self._path)
+            model = Model(self._learns, beam=self.beam) if self._learns and is_new else self._loaded()
+            if (data := self._labelled(examples))[0]:
+                loss = 0.0 if is_new else model.evaluate(*data)["loss"] * len(data[0])
+                losses[self.name] = losses.get(self.name, 0.0) + loss
+                self._use(model.partial_fit(*data))
+        return losses
+
+    def score(self, examples: Iterable[Any], **_: Any) -> dict[str, Any]:
+        self.initialize()
+        return gold.scores(list(examples), self._fields[1])
 
     def get_error_handler(self) -> ErrorHandler:
         return self._error_handler
@@ -137,6 +167,17 @@ class Component:
                 batch = Batch(list(alike), *self._fields)
                 batch.annotate(model.predict(batch.sentences(), self.beam), check_trees=self._checks_trees)
 
+    def _labelled(self, examples: Iterable[Any]) -> tuple[list[Any], list[Any]]:
+        if self._model is None and self._sets is None:
+            raise L2SError('to learn from examples with no model yet, add "sets" to the config')
+        reads, sets = self._fields if self._model else (self._reads or (), self._sets or ())
+        X, y = gold.labelled(list(examples), reads, sets)
+        submodels = self._model and self._model.task.description.submodels
+        has_tagger = bool(submodels(self._model.setup)) if self._model and submodels else not reads
+        if sets[0] == "tree" and not (has_tagger and any(arc[2:] != (BLANK, BLANK) for arcs in y for arc in arcs)):
+            y = [[arc[:2] for arc in arcs] for arcs in y]
+        return X, y
+
     def _one_by_one(self, docs: list[Doc]) -> Iterator[Doc]:
         for doc in docs:
             try:
@@ -165,23 +206,11 @@ class Component:
         _ = model.setup  # which refuses an untrained model
         if self.task is not None and self.task.signature() != model.task.signature():
             raise L2SError(f'the model is of {model.task}, but "task" in the config is another, {self.task}')
+        if self._learns and self._learns.description.output not in (None, model.task.description.output):
+            raise L2SError(f'the model is of {model.task}, and not of {self._learns}; use the factory "l2s"')
         reads = fields.read_by(model) if self._reads is None else self._reads
         self._fields, self._model = (reads, self._sets or fields.set_by(model)), model
         self._checks_trees = not (model.task.bundled and model.task.description.output == "tree")
 
     def _located(self) -> AbstractContextManager[None]:
         return located(f"component {self.name!r}")
-
-
-@Language.factory("l2s", default_config={"model": None, "task": None, "sets": None, "reads": None, "beam": None})
-def make_component(
-    nlp: Language,
-    name: str,
-    model: str | None,
-    task: Any,
-    sets: str | list[str | None] | None,
-    reads: str | list[str] | None,
-    beam: int | str | None,
-) -> Component:
-    """What `nlp.add_pipe("l2s")` and `spacy.load` call."""
-    return Component(name, model, task=task, sets=sets, reads=reads, beam=beam)

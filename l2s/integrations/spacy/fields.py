@@ -7,6 +7,7 @@ from l2s._util.extras import needing
 from l2s._util.validation import require_choice
 from l2s.errors import L2SError
 from l2s.model import Model
+from l2s.structures.spans import spans
 from l2s.structures.trees import BLANK
 
 with needing("spacy"):
@@ -17,6 +18,8 @@ UPOS = frozenset(UNIVERSAL)
 
 WIDTHS = {"pos": 1, "tag": 1, "ents": 1, "tree": 2, None: 1}
 """How many values of a word's output each field takes. None passes one over."""
+
+UNTYPED = "ENT"  # spaCy has no entity without a label
 
 Fields = Sequence[str | None]
 
@@ -54,6 +57,17 @@ def read_by(model: Model) -> Fields:
     if not (reads_tags and reads_tags(model.setup)):
         return []
     return ["tag" if model.notes.get("column") == "xpos" else "pos", "tag"]
+
+
+def labels_of(model: Model, sets: Fields) -> tuple[str, ...]:
+    """Those of the first field that it sets."""
+    if sets[0] == "ents":
+        names = {kind or UNTYPED for action in model.actions() for _, _, kind in spans([action])}
+    elif sets[0] == "tree":
+        names = {"ROOT", *map(str, model.actions("label"))} - {"root"}
+    else:
+        names = {str(action[0] if isinstance(action, tuple) else action) for action in model.actions()}
+    return tuple(sorted(name for name in names if not is_blank(name)))
 
 
 def is_blank(tag: Any) -> bool:

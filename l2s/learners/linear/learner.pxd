@@ -31,6 +31,7 @@ cdef class LinearLearner(Learner):
     cdef float* by_action  # [lanes]: one step's gradient
     cdef Py_ssize_t lanes  # the weights' `lanes` when last looked at
     cdef Gradient pushed  # since `begin`
+    cdef double n_features, n_examples  # of this pass's updates, which give the length of a usual step
 
     # `learn` and `training_scores` again, for callers that have released the GIL and have the learner to themselves.
     cdef int update(self, Query decision, const double* costs) except -1 nogil

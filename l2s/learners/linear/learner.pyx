@@ -81,6 +81,12 @@ cdef class LinearLearner(Learner):
         # With no inertia at all, the noise of the first few steps would go straight into the predictions.
         self.weights.go_online(min(self.lessons // 100, 2000))
 
+    def end_pass(self):
+        if (self.settings.l1 or self.settings.l2) and self.n_examples:
+            rate = self.rate / sqrt(max(1, self.n_features / self.n_examples))
+            self.weights.penalise(self.settings.l1, self.settings.l2, rate, self.damping)
+        self.n_features = self.n_examples = 0
+
     def copy(self):
         unit = self.gap.state(), self.lessons
         return LinearLearner(self.settings, self.weights.copy(True), unit, self.adds_candidates)
@@ -262,6 +268,10 @@ cdef class LinearLearner(Learner):
         return self.weights.step(features, slope, self.rate, self.damping)
 
     cdef int observe(self, Example example) except -1 nogil:
+        cdef Py_ssize_t b
+        self.n_features, self.n_examples = self.n_features + example.size, self.n_examples + 1
+        for b in range(example.n_bags):
+            self.n_features += example.bags[b].size
         self.weights.width = self.weights.width or example.width
         return self.weights.centre.observe(l2s_features(example.keys, example.values, example.size))
 

@@ -25,6 +25,7 @@ cdef class Scoring:
     cdef int score(self, Query decision, float* scores) except -1 nogil
     cdef int score_candidates(self, Query decision, float* scores) except -1 nogil
     cdef int expect(self, PyObject** features, Py_ssize_t size) except -1
+    cdef bint can_batch(self, Example example) noexcept nogil
     cdef int sum_batch(self, PyObject** examples, Py_ssize_t size) except -1
     cdef list contributions(self, Query decision, Py_ssize_t option)
     cdef const float* example_sums(self, Example example) except NULL nogil
@@ -51,3 +52,4 @@ cdef class AveragedScoring(Scoring):
     cdef ScoreCache bags
 
     cdef inline void add_bags(self, Example example, float lag, float* sums) noexcept nogil
+    cdef inline int add_vectors(self, Example example, float lag, float* sums) except -1 nogil

@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
 from libc.string cimport memcpy
 
-from l2s._util.csrc cimport LANES, RUN_KEYS, l2s_run, l2s_table_expect, prefetch
+from l2s._util.csrc cimport LANES, RUN_KEYS, l2s_run, l2s_table_expect, prefetch, to_key
 from l2s.features.example cimport Bag, Vector
 from l2s.learners.interface cimport EXPECTED, candidate
 from l2s.learners.linear.score_cache cimport claim, holds
@@ -110,10 +110,13 @@ cdef class Scoring:
             prefetch(<char*>features[i] + 64)
             prefetch(<char*>features[i] + 128)
         for i in range(size):
-            if type(<object>features[i]) is Example and is_plain(<Example>features[i]):
+            if type(<object>features[i]) is Example and self.can_batch(<Example>features[i]):
                 if not holds(self.row_of(<Example>features[i]), self.tag((<Example>features[i]).digest)):
                     due[n_due], n_due = features[i], n_due + 1
         return self.sum_batch(due, n_due)
+
+    cdef bint can_batch(self, Example example) noexcept nogil:
+        return has_no_numbers(example) and example.n_vectors == 0
 
     cdef int sum_batch(self, PyObject** examples, Py_ssize_t size) except -1:
         cdef Batch batch
@@ -211,8 +214,8 @@ cdef class Scoring:
         return &self.gathered
 
 
-cdef inline bint is_plain(Example example) noexcept nogil:
-    return example.values == NULL and example.n_vectors == 0 and example.width == 0
+cdef inline bint has_no_numbers(Example example) noexcept nogil:
+    return example.values == NULL and example.width == 0
 
 
 cdef int refuse_width(Py_ssize_t width, Py_ssize_t trained) except -1 with gil:
@@ -242,7 +245,7 @@ cdef class ThinnedScoring(Scoring):
 
 @cython.final
 cdef class AveragedScoring(Scoring):
-    """Adds up the averaged weights' rows. These seldom change, so a bag's sum is worth keeping."""
+    """Adds up the averaged weights' rows. These seldom change, so a bag's or a vector's sum is worth keeping."""
 
     cdef int fit_buffers(self) except -1 with gil:
         self.bags = ScoreCache(self.weights.lanes, min(<size_t>1 << 24, 1024 * self.weights.table.count))
@@ -250,6 +253,9 @@ cdef class AveragedScoring(Scoring):
 
     cdef float lag(self) noexcept nogil:
         return self.weights.lag()
+
+    cdef bint can_batch(self, Example example) noexcept nogil:
+        return has_no_numbers(example)
 
     cdef int sum_batch(self, PyObject** examples, Py_ssize_t size) except -1:
         cdef Batch batch
@@ -270,6 +276,8 @@ cdef class AveragedScoring(Scoring):
                 row = self.bags.row(example.bags[b].serial)
                 for lane in range(0, lanes + LANES, 16):
                     prefetch(row - LANES + lane)
+            for b in range(example.n_vectors):
+                prefetch(self.bags.row(to_key(example.vectors[b].digest) >> 32))
         l2s_table_expect(&self.weights.table, batch.keys, batch.n_keys)
         for i in range(size):
             example = <Example>examples[i]
@@ -284,16 +292,33 @@ cdef class AveragedScoring(Scoring):
             example = <Example>examples[i]
             if holds(self.row_of(example), <uint64_t>examples[i]):
                 self.add_bags(example, lag, self.row_of(example))
+                self.add_vectors(example, lag, self.row_of(example))
                 claim(self.row_of(example), self.tag(example.digest))
         return 0
 
     cdef int add_example(self, Example example, float* sums) except -1 nogil:
         cdef float lag = self.weights.lag()
         cdef l2s_features own = l2s_features(example.keys, NULL, example.size)
-        if self.weights.centre.size or not is_plain(example):
-            own = self.gather(example, 0, NULL, 0)[0]
-        self.weights.add_rows(own, lag, NULL, sums)
+        cdef bint has_numbers = self.weights.centre.size or not has_no_numbers(example)
+        self.weights.add_rows(self.gather(example, 0, NULL, 0)[0] if has_numbers else own, lag, NULL, sums)
         self.add_bags(example, lag, sums)
+        return 0 if has_numbers else self.add_vectors(example, lag, sums)
+
+    cdef inline int add_vectors(self, Example example, float lag, float* sums) except -1 nogil:
+        cdef Vector vector
+        cdef float* row
+        cdef Py_ssize_t v, i
+        for v in range(example.n_vectors):
+            vector = example.vectors[v]
+            row = self.bags.row(to_key(vector.digest) >> 32)
+            if not holds(row, self.tag(vector.digest)):
+                if vector.size > self.room:
+                    self.make_room(vector.size)
+                for i in range(vector.size):
+                    self.values[i] = vector.levels[i] + <float>0.5
+                claim(row, self.tag(vector.digest))
+                self.weights.add_rows(l2s_features(vector.keys, self.values, vector.size), lag, NULL, row)
+            kernels.add_sums(&row, 1, sums, self.weights.lanes)
         return 0
 
     cdef inline void add_bags(self, Example example, float lag, float* sums) noexcept nogil:

@@ -24,6 +24,7 @@ cdef class Weights:
     cdef int step(self, l2s_features features, const float* gradient, float rate, float damping) except -1 nogil
     cdef int step_each(self, const l2s_move* moves, size_t size, float damping) except -1 nogil
     cdef int nudge(self, l2s_features features, Py_ssize_t action, float amount) except -1
+    cdef int penalise(self, float l1, float l2, float rate, float damping) except -1
     cdef int cover(self, Py_ssize_t actions) except -1 nogil
 
     cdef inline void add_rows(self, l2s_features features, float lag, const float* start, float* scores) noexcept nogil:

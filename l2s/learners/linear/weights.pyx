@@ -1,12 +1,13 @@
 """The weights of a linear learner: the C table and its average."""
 
 cimport cython
+from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport uint32_t
 
 from l2s._util.csrc cimport (
-    LANES, SEGMENTS, l2s_block_of, l2s_slot, l2s_squares_of, l2s_table_add_state, l2s_table_claim, l2s_table_copy,
-    l2s_table_find, l2s_table_free, l2s_table_freeze, l2s_table_init, l2s_table_reserve, l2s_table_settle,
-    l2s_table_thaw, l2s_table_widen, l2s_variant,
+    LANES, SEGMENTS, l2s_block_of, l2s_end_of, l2s_slot, l2s_squares_of, l2s_step_unit, l2s_table_add_state,
+    l2s_table_claim, l2s_table_copy, l2s_table_find, l2s_table_free, l2s_table_freeze, l2s_table_init,
+    l2s_table_reserve, l2s_table_settle, l2s_table_thaw, l2s_table_widen, l2s_variant,
 )
 from l2s._util.memory cimport succeed
 
@@ -105,6 +106,24 @@ cdef class Weights:
                 succeed(slot == NULL)
                 at = l2s_block_of(&self.table, slot, segment) * LANES + action % (self.table.span * LANES)
                 self.table.weights[at] += share * amount
+        self.version += 1
+        return 0
+
+    cdef int penalise(self, float l1, float l2, float rate, float damping) except -1:
+        """A proximal step on l1 |w| + l2 w², as long as each weight's own steps are. Its average shrinks alike."""
+        cdef size_t i, at, lane
+        cdef float size, step, unit, kept
+        cdef float* state
+        for i in range(self.table.capacity if self.table.state else 0):
+            unit = l2s_step_unit(&self.table.scales[i]) if self.table.scales else 0
+            for at in range(self.table.slots[i].offset, l2s_end_of(&self.table, &self.table.slots[i])):
+                state = self.table.state + 2 * at * LANES
+                for lane in range(LANES):
+                    size = fabsf(self.table.weights[at * LANES + lane])
+                    step = rate / sqrtf(state[lane] + damping) / (unit * unit if unit else 1)
+                    kept = (1 - step * l1 / size) / (1 + 2 * step * l2) if size > step * l1 else 0
+                    self.table.weights[at * LANES + lane] *= kept
+                    state[LANES + lane] *= kept
         self.version += 1
         return 0
 

@@ -14,6 +14,7 @@ from l2s.metrics import attachment_scores
 from l2s.search import Search
 from l2s.structures.trees import forest_fault, joined
 from l2s.task import Description, Setup, task
+from l2s.tasks.parse.arcs import Arcs
 from l2s.tasks.parse.features import LABELS, MOVES, host_features, label_features, move_features
 from l2s.tasks.parse.labels import EXTRA_ROOT, has_sound_labels, with_trees
 from l2s.tasks.parse.tags import has_sound_tags, learn_tags, reads_tags, submodels, tagged, update_tags
@@ -92,7 +93,7 @@ def is_sound(setup: Any) -> bool:
         },
     },
 )
-@Description("tree", submodels=submodels, reads_tags=reads_tags, is_sound=is_sound)
+@Description("tree", submodels=submodels, reads_tags=reads_tags, is_sound=is_sound, units=Arcs())
 def parse(search: Search, sentence: Sentence) -> list[tuple[Any, ...]]:
     """Shift words onto a stack, and attach its top to the word before or after, until a tree is left."""
     for_moves, for_labels, tags, gold = sentence

@@ -38,7 +38,7 @@ class Sharded(Feed):
         trial = _trial(blank, sample)
         shards = self._shards(trial.decisions / max(1, sum(length(x) for _, (x, _) in sample)))
         shards = min(shards, NUMERIC_SHARDS) if trial.is_numeric else shards
-        shards = shards if self.algorithm.mixes else 1
+        shards = shards if self.algorithm.mixes and trainer.learner.mixes else 1
         workers = self._stack.enter_context(pool(max(2, shards)))
         if shards > 1 and not _agree(workers, blank, sample, trial):
             warn_of_other_code()

@@ -1,0 +1,29 @@
+"""What `l2s evaluate` finds in a labelled file."""
+
+from typing import Any
+
+from l2s.cli.corpus import Labelled
+from l2s.data import derived, paired
+from l2s.debugging.mistakes import Mistakes
+from l2s.formats.adapters import Adapter, as_tags
+from l2s.metrics import strict_span_scores, tag_scores
+from l2s.model import Model
+
+
+def scores(model: Model, adapter: Adapter, labelled: Labelled) -> tuple[dict[str, Any], Mistakes | None]:
+    (X, y, first), description = labelled, model.task.description
+    if model.task.bundled and description.output == "tags":  # its actions are its tags
+        adapter.require_known(first, y)
+    found = model.evaluate(X, y)
+    if description.output in (None, "spans"):
+        tagged = derived(X, lambda: ((tags, own_tags(model, words)) for words, tags in paired(X, y)))
+        if description.output is None:
+            found = tag_scores(*tagged) | found
+        else:
+            strict = strict_span_scores(*tagged)
+            found |= {f"strict_{name}": strict[name] for name in ("precision", "recall", "f1")}
+    return found, description.units and model.mistakes(X, y)
+
+
+def own_tags(model: Model, words: Any) -> Any:
+    return as_tags(model.predict([words])[0], words)

@@ -1,0 +1,9 @@
+from collections.abc import Iterable
+from typing import Any, final
+
+def keys_of(entries: Iterable[str]) -> Any: ...
+
+@final
+class Embeddings:
+    def __new__(cls, keys: Any, levels: Any, is_cased: bool) -> Embeddings: ...
+    def vectors(self, words: Iterable[str]) -> Any: ...

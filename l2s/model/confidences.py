@@ -1,0 +1,74 @@
+"""A trained model's calibrated scores."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from l2s._util.validation import require_number
+from l2s.confidence import Calibration, Entities, Reading, Scored, Units
+from l2s.confidence.entities import Threshold
+from l2s.data import unzipped, window
+from l2s.data.dataset import Dataset
+from l2s.data.streams import length
+from l2s.decoding.decoder import Decoder
+from l2s.errors import L2SError
+from l2s.graph import Graph
+from l2s.task import Task
+
+HELD_OUT = 0.5  # of a stream's window: the most tokens to calibrate on
+PILOT = 0.4  # the same for a pilot, which learns from three quarters of them
+LEAST_TOKENS = 1_000  # that are worth a pilot
+
+type Pairs = list[tuple[Any, Any]]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    task: Task
+    calibration: Calibration
+    decoder: Decoder
+    is_global: bool
+
+    @property
+    def units(self) -> Units:
+        units: Units | None = self.task.description.units
+        if units is None:
+            raise L2SError(f"the task {self.task.name!r} has no scores; name its `units` in a Description")
+        return units
+
+    def scored(self, graph: Graph, threshold: float | None) -> list[Scored]:
+        """The units of the output."""
+        if threshold is not None:
+            return self.threshold(threshold).kept(graph)[0]
+        reading = self._reading(graph)
+        predicted = set(self.units.of(reading.output))
+        return [each for each in self.calibration.scored(self.units, reading) if each[:3] in predicted]
+
+    def threshold(self, least: float) -> Threshold:
+        require_number("threshold", least, 0, 1)
+        if not isinstance(self.task.description.units, Entities):
+            raise L2SError(f"a threshold picks among entities, and the task {self.task.name!r} has none to score")
+        return Threshold(self.candidates, least)
+
+    def candidates(self, graph: Graph) -> tuple[list[Scored], int]:
+        reading = self._reading(graph)
+        return self.calibration.scored(self.units, reading), len(reading.path)
+
+    def _reading(self, graph: Graph) -> Reading:
+        return Reading(graph, self.decoder, self.is_global, self.calibration.sharpness)
+
+
+def first_pairs(data: Dataset, scale: float = HELD_OUT) -> Pairs:
+    return [pair for _, pair in window(data.numbered(), scale)]
+
+
+def of_pilot(data: Dataset, calibrated: Callable[[tuple[Sequence[Any], Any], Pairs], Calibration]) -> Calibration:
+    """`calibrated(training, held_out)` trains one. What it holds out is in one piece, since a document's names recur."""
+    pairs = first_pairs(data, PILOT)
+    if data.y is None or sum(length(x) for x, _ in pairs) < LEAST_TOKENS:
+        return Calibration()
+    cut = 3 * len(pairs) // 4
+    try:
+        return calibrated(unzipped(pairs[:cut]), pairs[cut:])
+    except L2SError:  # the share is too small to learn from
+        return Calibration()
