@@ -63,7 +63,7 @@ class Description:
     """The task that `l2s train` takes in place of this bundled one, for a file of ready-made features."""
 
     units: Any = None
-    """An `l2s.confidence.Units`, such as `Tags()`. The model is then calibrated, and scores those parts of an output."""
+    """An `l2s.confidence.Units`, such as `Tags()`. The model is then calibrated, and scores those parts."""
 
     follows: Callable[[Any], Mapping[Any, Any]] | None = None
     """A promise that makes exact search quick: the function calls `predict` once on each of a list of `Example`s.

@@ -20,6 +20,9 @@ class CRF(LatticeTraining):
     margin: float = 0.0
     """Added in training to the score of a path, for each mistake of usual cost."""
 
+    weighted: bool = True
+    """A dear mistake also counts more in the gradient. If not, that is the objective's own, which is far steadier."""
+
     # Probabilities are best learned by steps that stay even for long, where a margin wants a fast start.
     defaults: ClassVar[Mapping[str, Any]] = {"epochs": 15, "learner": Linear(rate=6, damping=100, dropout=0.1)}
 
@@ -32,3 +35,6 @@ class CRF(LatticeTraining):
         log_all, expected = lattice.marginals(augmented)
         log_good, wanted = lattice.marginals(scores, stakes == 0)
         return log_all - log_good, expected, wanted
+
+    def gradient(self, lattice: Lattice, rival: ByEdge, good: ByEdge, stakes: ByEdge) -> ByEdge:
+        return super().gradient(lattice, rival, good, stakes) if self.weighted else rival - good

@@ -18,7 +18,7 @@ from l2s.graph.policies import LEARNED, Scripted
 from l2s.graph.rollin import RollIn
 
 SHARPNESSES = 2.0 ** np.arange(-5, 2)
-MOST_EDGES = 3_000_000  # of the lattices that settle the sharpness
+MOST_EDGES, MOST_STEPS = 600_000, 10_000  # that settle the sharpness
 PRIOR = 2.0  # how many units' worth of trust the raw log-odds get
 
 type Graphs = Callable[[Any, Any], Graph]
@@ -69,7 +69,7 @@ class Calibration:
 
 def _of_steps(graphs: Graphs, pairs: Sequence[Any], decoder: Decoder) -> Iterable[Any]:
     """By sharpness, the surprise at which of an item's decisions were right."""
-    sharpnesses = SHARPNESSES.tolist()
+    sharpnesses, steps = SHARPNESSES.tolist(), 0
     for x, y in pairs:
         policy = LEARNED if decoder.is_greedy else Scripted(next(decoder.paths(graphs(x, None)))[1], LEARNED)
         path = RollIn(graphs(x, y), policy, False, False, True)
@@ -79,6 +79,8 @@ def _of_steps(graphs: Graphs, pairs: Sequence[Any], decoder: Decoder) -> Iterabl
             if node.has_oracle and node.size > 1
         ]
         yield np.logaddexp(0, np.reshape(odds, (-1, len(sharpnesses)))).sum(axis=0)
+        if (steps := steps + len(path)) > MOST_STEPS:
+            break
 
 
 def _of_paths(graphs: Graphs, pairs: Sequence[Any]) -> Iterable[Any]:

@@ -1,5 +1,6 @@
 """Entities as units, and a search for those that are likely enough."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from l2s.graph import Graph, learned
 from l2s.structures.entity_tags import UNKNOWN
 from l2s.structures.spans import comparable, spans, tags_of
 
-LEAST = 0.005  # the least raw probability of a rival
+LEAST = 0.01  # the least raw probability of a rival
 
 
 class Entities(Units):
@@ -24,10 +25,8 @@ class Entities(Units):
 
     def evidence(self, reading: Reading) -> dict[Unit, Sequence[float]]:
         found = dict.fromkeys(predicted := set(self.of(reading.output)), LEAST) | _chances(reading)
-        return {
-            unit: (log_odds(chance), 0.0 if unit in predicted else 1.0, float(unit[1] - unit[0] > 1))
-            for unit, chance in sorted(found.items())
-        }
+        pairs = ((unit, log_odds(chance), unit not in predicted) for unit, chance in sorted(found.items()))
+        return {unit: (odds, max(odds, 0), is_rival, is_rival * odds) for unit, odds, is_rival in pairs}
 
     def is_known(self, labels: Any, unit: Sequence[Any]) -> bool:
         return not any(tag in UNKNOWN for tag in labels[unit[0] : unit[1]])
@@ -65,16 +64,19 @@ class Threshold(Decoder):
 def _chances(reading: Reading) -> dict[Unit, float]:
     """The probability of each entity that has a fair one: of all the paths that open it, go on, and then do not."""
     lattice, shares, found = reading.lattice, reading.shares, dict[Unit, float]()
-    opens = np.array([tag[0] == "B" for tag in lattice.actions], bool)
-    for edge in np.flatnonzero((shares > LEAST / 5) & opens[lattice.action]).tolist():
-        tag, chance, state = lattice.actions[lattice.action[edge]], shares.item(edge), lattice.target.item(edge)
-        start = end = lattice.step.item(edge)
+    edges, tags = np.flatnonzero(shares > LEAST / 50), lattice.actions
+    columns = (each[edges].tolist() for each in (lattice.step, lattice.source, lattice.action, lattice.target, shares))
+    opened, onward = defaultdict[tuple[int, str, int], float](float), {}
+    reached = np.bincount(lattice.source, shares)
+    for step, source, action, target, share in zip(*columns, strict=True):
+        if tags[action][0] == "B":
+            opened[step, tags[action][2:], target] += share
+        elif tags[action][0] == "I":
+            onward[source] = share / reached.item(source), target
+    for (start, kind, state), chance in opened.items():
+        end = start
         while chance > LEAST / 5:
-            exits, end = lattice.exits(state)[1], end + 1
-            total, going_on = sum(shares.item(each) for each, _, _ in exits), 0.0
-            for each, action, target in exits:
-                if action == "I" + tag[1:]:
-                    going_on, state = shares.item(each) / total, target
-            found[start, end, tag[2:]] = found.get((start, end, tag[2:]), 0.0) + chance * (1 - going_on)
+            (going_on, state), end = onward.get(state, (0.0, -1)), end + 1
+            found[start, end, kind] = found.get((start, end, kind), 0.0) + chance * (1 - going_on)
             chance *= going_on
     return {unit: chance for unit, chance in found.items() if chance > LEAST}

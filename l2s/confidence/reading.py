@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from l2s.decoding.decoder import Decoder
+from l2s.decoding.decoder import Decoder, ExactSearch
 from l2s.graph import Graph
 from l2s.graph.lattice import Lattice
 from l2s.graph.policies import LEARNED, Scripted
@@ -16,8 +16,11 @@ class Reading:
 
     def __init__(self, graph: Graph, decoder: Decoder, is_global: bool, sharpness: float = 1.0) -> None:
         self.graph, self.is_global, self.sharpness = graph, is_global, sharpness
-        policy = LEARNED if decoder.is_greedy else Scripted(next(decoder.paths(graph))[1], LEARNED)
-        self.path = RollIn(graph, policy, False, False, False)
+        if decoder == ExactSearch():  # whose lattice is wanted again
+            options = self.lattice.best_path(self.lattice.scores())[2]
+        else:
+            options = [] if decoder.is_greedy else next(decoder.paths(graph))[1]
+        self.path = RollIn(graph, Scripted(options, LEARNED), False, False, False)
         self.output: Any = self.path.output
 
     def steps(self) -> list[tuple[Record, float]]:

@@ -65,7 +65,7 @@ class Mistakes:
     def __repr__(self) -> str:
         confusions = [(*map(_shown, pair), count) for pair, count in self.confusions.most_common(self._most)]
         confident = [(f"{each.score:.3f}", *map(_shown, each[1:])) for each in self.confident]
-        tables = [
+        tables: list[tuple[Any, Any, str]] = [
             (("mistake", "count"), self.kinds.most_common(), "<"),
             (("gold", "predicted", "count"), confusions, "<<"),
             (Mistake._fields, confident, ">><<<<"),

@@ -39,7 +39,7 @@ class ExtraFeatures:
     columns: int = 0
     """How many fields at the end of each token are extra columns. The task does not see them."""
 
-    size: int = 128
+    size: int = 64
     """How many of the vectors' principal components are kept."""
 
     def __post_init__(self) -> None:
@@ -81,8 +81,9 @@ class Enrichment:
 
     def items(self, X: Iterable[Any]) -> Iterator[Any]:
         for item, x in enumerate(X):
-            words, tokens, extras = words_of(x, item), sentence_of(x), list[Extra]()
+            words, tokens = words_of(x, item), sentence_of(x)
             vectors = vectors_of(tokens)
+            extras: list[Extra] = []
             if self._embeddings:
                 own = self._embeddings.vectors(words)
                 vectors = own if vectors is None else np.hstack([vectors, own])

@@ -19,6 +19,7 @@ cdef enum:
     SHORTEST = 3  # letters of a word that may stand for a part of another
     DIMENSIONS = 4096
 
+cdef object ndarray = np.ndarray, INT8 = np.dtype(np.int8)
 cdef uint64_t OPENING = fold(TEXT, ord(" "))
 
 
@@ -51,6 +52,8 @@ cdef class Embeddings:
         cdef int8_t* out = <int8_t*><char*>found
         cdef str word
         for i in range(len(given)):
+            self.rows.expect(to_key(fold_text(OPENING, <str?>given[i])))
+        for i in range(len(given)):
             word = composed(<str?>given[i])
             word = word if self.is_cased else word.lower()
             row = self.rows.get(to_key(fold_text(OPENING, word)))
@@ -60,7 +63,7 @@ cdef class Embeddings:
                 memcpy(out + i * size, &self.levels[row, 0], size)
             else:
                 self.compose(word, out + i * size)
-        return np.ndarray((len(given), size), np.int8, found)
+        return ndarray((len(given), size), INT8, found)
 
     cdef int compose(self, str word, int8_t* vector) except -1:
         cdef short[DIMENSIONS] sums

@@ -26,6 +26,7 @@ cdef extern from "Python.h":
     bint PyType_IS_GC(type kind)
     void PyObject_GC_UnTrack(void* value)
 
+cdef object ndarray = np.ndarray, INT8 = np.dtype(np.int8)
 cdef dict KINDS = {"word": WORD, "lower": LOWER, "case": CASE, "shape": SHAPE, "prefix": PREFIX, "suffix": SUFFIX}
 
 cdef enum:
@@ -82,6 +83,7 @@ cdef class Templates:
     cdef readonly tuple places
     cdef readonly tuple values
     cdef readonly tuple vectors
+    cdef list vector_places  # their numbers
     cdef Attribute attributes[MOST_ATOMS]
     cdef Py_ssize_t n_attributes
     cdef Py_ssize_t n_loose_attributes  # the first so many are all that rows need hold
@@ -107,6 +109,7 @@ cdef class Templates:
         self.vectors = self.places[:1] if vectors is None else tuple(vectors)
         if not set(self.vectors) <= set(self.places):
             raise L2SError(f"`vectors` is {vectors!r:.60}; it must name some of the places")
+        self.vector_places = [self.places.index(place) for place in self.vectors]
         self.compile({text: parse(text, self.places, self.values) for text in templates})
         self.labels = {}
         self.start_lexicon()
@@ -328,12 +331,12 @@ cdef class Tokens:
     cdef int attach(self, vectors, extras) except -1:
         cdef tuple places = self.templates.vectors
         if vectors is not None:
-            if not (isinstance(vectors, np.ndarray) and vectors.dtype == np.int8 and vectors.ndim == 2):
+            if not (isinstance(vectors, ndarray) and vectors.dtype == INT8 and len(shape := vectors.shape) == 2):
                 raise L2SError("a sentence's vectors must be a 2-D array of int8")
-            if len(vectors) != self.size or not 0 < vectors.shape[1] <= limits.DIMENSIONS:
-                raise L2SError(f"there are {self.size} tokens, but their vectors have the shape {vectors.shape}")
-            levels, keys = vectors.tobytes(), vector_keys(places, vectors.shape[1])
-            self.owner, self.dimensions = (self.owner, levels, keys), vectors.shape[1]
+            if shape[0] != self.size or not 0 < shape[1] <= limits.DIMENSIONS:
+                raise L2SError(f"there are {self.size} tokens, but their vectors have the shape {shape}")
+            levels, keys = vectors.tobytes(), vector_keys(places, shape[1])
+            self.owner, self.dimensions = (self.owner, levels, keys), shape[1]
             self.levels, self.vector_keys = <const signed char*><char*>levels, <const uint64_t*><char*>keys
         if extras:
             extras = [(texts, list(tokens)) for texts, tokens in extras]
@@ -341,7 +344,7 @@ cdef class Tokens:
                 raise L2SError(f"there are {self.size} tokens, but their extra features are of another sentence")
             self.extras = tuple([tuple([tuple(at(a, b, place)) for a, b in extras]) for place in places])
             self.source = (*self.source, self.extras)
-        self.vector_places = [self.templates.places.index(place) for place in places]
+        self.vector_places = self.templates.vector_places
         return 0
 
     cdef int add_attached(self, Example example, const uint64_t* given) except -1:

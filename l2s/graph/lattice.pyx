@@ -343,14 +343,17 @@ cdef class Lattice:
         cdef Py_ssize_t[:, ::1] out = table
         cdef Py_ssize_t step, i, site, state, option, target, edge = 0, end = self.stages[self.steps].state
         cdef dict known = {}  # by `repr`, under which True and 1 differ: each action's place, and the action
+        cdef dict by_kind = {}  # of site: the places of its actions
         cdef list places = []
         cdef Layer layer
         for step in range(self.steps):
             layer = <Layer>self.stages[step].layer
             for i in range(layer.n_sites):
                 site = self.stages[step].site + i
-                if site == 0 or not alike(&self.sites[site - 1], &self.sites[site]):
+                kind = self.sites[site].classifier, <object>self.sites[site].options, self.sites[site].size
+                if self.sites[site].size == 1 or (places := by_kind.get(kind)) is None:
                     places = [known.setdefault(repr(each), (len(known), each))[0] for each in self.actions_at(site)]
+                    by_kind[kind] = places
                 for state in range(layer.first_state[i], layer.first_state[i + 1]):
                     for option in range(len(places)):
                         target = layer.edges.targets[edge - self.stages[step].edge]

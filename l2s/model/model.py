@@ -32,11 +32,12 @@ from l2s.formats import model_file as modelfile
 from l2s.graph import Graph
 from l2s.learners.backbone import Settings
 from l2s.learners.classifiers import Classifiers
-from l2s.model import annotation, confidences, shrinking
+from l2s.model import annotation, shrinking
 from l2s.model.defaults import algorithm_for, defaults_for, learner_for
 from l2s.model.parameters import Parameters
 from l2s.model.prediction import Predictor
 from l2s.model.requirements import require_reader, require_use
+from l2s.model.scoring import Pairs, Scoring, first_pairs, of_pilot
 from l2s.prose import Document
 from l2s.task import Task, require_task
 from l2s.training.evaluation import Evaluation
@@ -180,9 +181,9 @@ class Model:
         parameters.remember(given)
         if self.calibrated and self.task.description.units is not None:
             if held_out is not None:
-                parameters.calibration = self._calibration(parameters.cached, confidences.first_pairs(held_out))
+                parameters.calibration = self._calibration(parameters.cached, first_pairs(held_out))
             elif self.learner.is_portable:
-                parameters.calibration = confidences.of_pilot(data, self._of_pilot)
+                parameters.calibration = of_pilot(data, self._of_pilot)
         self._parameters, self.history = parameters, fitting.history
         return self
 
@@ -230,7 +231,7 @@ class Model:
     def calibrate(self, X: Iterable[Any], y: Iterable[Any] | None = None) -> Self:
         """Fit `confidences` and `marginals` to items that the model has not learned from."""
         self._trained().require_labels(y)
-        pairs = confidences.first_pairs(Dataset(X, y))
+        pairs = first_pairs(Dataset(X, y))
         data = self._parameters.with_encoded(Dataset(*unzipped(pairs)))
         self._parameters.calibration = self._calibration(self._ready(), list(data))
         return self
@@ -371,19 +372,17 @@ class Model:
         encoding = None if self.encoder is None else Encoding(self.encoder)
         return Parameters(encoding=encoding, enrichment=None if self.extra is None else self.extra.load())
 
-    def _calibration(self, predictor: Predictor, pairs: confidences.Pairs) -> Calibration:
+    def _calibration(self, predictor: Predictor, pairs: Pairs) -> Calibration:
         settings = self._decoder(None), self.algorithm.is_global, self.task.description.units
         return Calibration.fit(lambda x, y: predictor.graph(x, 0, y), pairs, *settings)
 
-    def _of_pilot(self, training: Any, held_out: confidences.Pairs) -> Calibration:
+    def _of_pilot(self, training: Any, held_out: Pairs) -> Calibration:
         settings: dict[str, Any] = {"learner": self.learner, "beam": self.beam, "calibrated": False}
         pilot = Model(self.task, self.algorithm, self.epochs, self.seed, progress=False, **settings).fit(*training)
         return pilot._calibration(pilot._ready(), held_out)
 
-    def _scoring(self, beam: Width | None) -> confidences.Scoring:
-        return confidences.Scoring(
-            self.task, self._parameters.calibration, self._decoder(beam), self.algorithm.is_global
-        )
+    def _scoring(self, beam: Width | None) -> Scoring:
+        return Scoring(self.task, self._parameters.calibration, self._decoder(beam), self.algorithm.is_global)
 
     def _deciding(self, beam: Width | None) -> Decoder:
         """The decoder, under any threshold."""

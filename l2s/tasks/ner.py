@@ -34,7 +34,7 @@ TEMPLATES = words.extend(
     *("case[-2]+lower[-1]+case", "lower[-2]+case[-1]+case", "case+lower[1]+case[2]", "case+case[1]+lower[2]"),
 )
 
-TRAINER = CRF(margin=1)
+TRAINER = CRF(margin=3, weighted=False)
 PILOT = 0.5  # of a stream's window: the tokens that measure the price of a false alarm
 PRIOR_F1, PRIOR_ENTITIES = 0.5, 5  # what is assumed where few entities are held out
 
@@ -90,7 +90,7 @@ def held_out_f1(setup: dict[str, Any], X: Sequence[Any], y: Sequence[Any]) -> fl
     cut = 4 * len(X) // 5
     f1, count = 0.0, 0
     with suppress(L2SError):  # there is too little to learn from, or a fault that the real training will report
-        pilot = Model(replace(ner, setup=lambda X, y: setup), AggreVaTe(), progress=False, calibrated=False)
+        pilot = Model(replace(ner, setup=lambda X, y: setup), AggreVaTe(), 2, progress=False, calibrated=False)
         pilot.fit(X[:cut], y[:cut])
         f1, count = span_scores(y[cut:], pilot.predict(X[cut:]))["f1"], sum(len(spans(tags)) for tags in y[cut:])
     return (f1 * count + PRIOR_F1 * PRIOR_ENTITIES) / (count + PRIOR_ENTITIES)
@@ -160,7 +160,7 @@ def is_sound(setup: Any) -> bool:
         "algorithm": TRAINER,
         "epochs": 4,
         "learner": Linear(rate=0.6, margin=2, dropout=0.1),
-        "beam": {"algorithm": TRAINER, "exact": TRAINER, "epochs": 5, "learner": Linear(rate=0.5)},
+        "beam": {"algorithm": TRAINER, "exact": TRAINER, "epochs": 5, "learner": Linear(rate=1, dropout=0.2)},
     },
 )
 @Description("spans", is_sound=is_sound, for_features=sequence, units=Entities(), follows=follows)

@@ -49,9 +49,12 @@ class LatticeTraining(Caching):
         if lattice.has_mistakes:
             stakes = lattice.stakes()
             loss, rival, good = self.objective(lattice, lattice.scores(), stakes)
-            lattice.learn(lattice.contrast(rival, good, stakes))
+            lattice.learn(self.gradient(lattice, rival, good, stakes))
         epoch.cache.offer(graph, lattice, self.megabytes)
         return Summary(loss, lattice.has_oracle, lattice.has_choice, lattice.steps)
+
+    def gradient(self, lattice: Lattice, rival: ByEdge, good: ByEdge, stakes: ByEdge) -> ByEdge:
+        return lattice.contrast(rival, good, stakes)
 
     @abstractmethod
     def objective(self, lattice: Lattice, scores: ByEdge, stakes: ByEdge) -> tuple[float, ByEdge, ByEdge]:

@@ -118,10 +118,10 @@ class SequenceTagger(Nesting):
         model = Model(replace(tagger, history=self.history), *settings, learner=learner, beam=self.beam)
         if self.max_iterations is not None and self.epochs is None:
             model.epochs = max(1, min(model.epochs, self.max_iterations))
-        if penalties := {name: value for name, value in (("l1", self.c1), ("l2", self.c2)) if value is not None}:
+        if self.c1 or self.c2:
             if not isinstance(model.learner, Linear):
                 raise L2SError("c1 and c2 regularise only the linear learner")
-            model.learner = replace(model.learner, **penalties)
+            model.learner = replace(model.learner, l1=self.c1 or 0.0, l2=self.c2 or 0.0)
         return model
 
     def _algorithm(self) -> Any:

@@ -47,9 +47,7 @@ def _relation(token: Token, name: str) -> str:
 
 def _labels(tokens: list[Token], field: str | None) -> list[Any]:
     if field == "ents":
-        return [
-            f"{each.ent_iob_}-{each.ent_type_}" if each.ent_type_ else (each.ent_iob_ and "O") or None for each in tokens
-        ]
+        return [_entity_tag(each) for each in tokens]
     if field in ("pos", "tag"):
         return [getattr(each, f"{field}_") or None for each in tokens]
     if field != "tree":
@@ -59,3 +57,7 @@ def _labels(tokens: list[Token], field: str | None) -> list[Any]:
     numbers = {each.i: number for number, each in enumerate(tokens, 1)}
     heads = [next((numbers[above.i] for above in each.ancestors if above.i in numbers), 0) for each in tokens]
     return [(head, each.dep_, each.pos_ or BLANK, each.tag_ or BLANK) for head, each in zip(heads, tokens, strict=True)]
+
+
+def _entity_tag(token: Token) -> str | None:
+    return f"{token.ent_iob_}-{token.ent_type_}" if token.ent_type_ else "O" if token.ent_iob_ else None

@@ -1,5 +1,7 @@
 """A trained model's calibrated scores."""
 
+from bisect import bisect_right
+from itertools import accumulate
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,8 +17,8 @@ from l2s.errors import L2SError
 from l2s.graph import Graph
 from l2s.task import Task
 
-HELD_OUT = 0.5  # of a stream's window: the most tokens to calibrate on
-PILOT = 0.4  # the same for a pilot, which learns from three quarters of them
+HELD_OUT = 0.5  # of a stream's window: the most tokens to calibrate on, with those that a pilot learns from
+PILOT_TOKENS = 20_000  # the most of those, and at most half
 LEAST_TOKENS = 1_000  # that are worth a pilot
 
 type Pairs = list[tuple[Any, Any]]
@@ -58,16 +60,17 @@ class Scoring:
         return Reading(graph, self.decoder, self.is_global, self.calibration.sharpness)
 
 
-def first_pairs(data: Dataset, scale: float = HELD_OUT) -> Pairs:
-    return [pair for _, pair in window(data.numbered(), scale)]
+def first_pairs(data: Dataset) -> Pairs:
+    return [pair for _, pair in window(data.numbered(), HELD_OUT)]
 
 
 def of_pilot(data: Dataset, calibrated: Callable[[tuple[Sequence[Any], Any], Pairs], Calibration]) -> Calibration:
-    """`calibrated(training, held_out)` trains one. What it holds out is in one piece, since a document's names recur."""
-    pairs = first_pairs(data, PILOT)
-    if data.y is None or sum(length(x) for x, _ in pairs) < LEAST_TOKENS:
+    """`calibrated(training, held_out)` trains one. The latter is in one piece, since a document's names recur."""
+    pairs = first_pairs(data)
+    ends = list(accumulate(length(x) for x, _ in pairs))
+    if data.y is None or ends[-1] < LEAST_TOKENS:
         return Calibration()
-    cut = 3 * len(pairs) // 4
+    cut = bisect_right(ends, min(PILOT_TOKENS, ends[-1] / 2))
     try:
         return calibrated(unzipped(pairs[:cut]), pairs[cut:])
     except L2SError:  # the share is too small to learn from
