@@ -33,7 +33,11 @@ class CRF(LatticeTraining):
     def objective(self, lattice: Lattice, scores: ByEdge, stakes: ByEdge) -> tuple[float, ByEdge, ByEdge]:
         augmented = scores + self.margin * np.minimum(stakes, WIDEST_MARGIN) if self.margin else scores
         log_all, expected = lattice.marginals(augmented)
-        log_good, wanted = lattice.marginals(scores, stakes == 0)
+        if (path := lattice.gold_path()) is None:
+            log_good, wanted = lattice.marginals(scores, stakes == 0)
+        else:
+            edges, wanted = np.array(path), np.zeros(len(scores))
+            log_good, wanted[edges] = float(scores[edges].sum()), 1
         return log_all - log_good, expected, wanted
 
     def gradient(self, lattice: Lattice, rival: ByEdge, good: ByEdge, stakes: ByEdge) -> ByEdge:

@@ -179,6 +179,28 @@ cdef class Lattice:
         cdef Learner learner = (<Classifier>self.classifiers[0]).learner() if self.classifiers else Learner()
         return self.by_edge(self.regrets, NULL, learner.per_cost(self.least_regret))
 
+    def gold_path(self):
+        """The edges of the path that makes no mistake, or None unless there is just one."""
+        cdef Py_ssize_t step, site, option, taken, state = 0
+        cdef const Site* here
+        cdef Layer layer
+        cdef list edges = []
+        for step in range(self.steps if self.regrets else 0):
+            layer, site, taken = <Layer>self.stages[step].layer, 0, -1
+            while layer.first_state[site + 1] <= state:
+                site += 1
+            here = &self.sites[self.stages[step].site + site]
+            for option in range(here.size):
+                if self.regrets[here.first + option] == 0:
+                    taken = option if taken == -1 else -2
+            if taken < 0:
+                return None
+            edges.append(self.stages[step].edge + layer.edges.first[state] + taken)
+            state = layer.edges.targets[layer.edges.first[state] + taken]
+            if state < 0:
+                return edges
+        return None
+
     def contrast(self, rival, good, stakes):
         """The gradient `rival - good` of two flows by edge, where each mistake and its wake count by its stake."""
         rival, good, stakes, gradient = self.checked(rival), self.checked(good), self.checked(stakes), empty(len(self))

@@ -1,9 +1,9 @@
 """A trained model's calibrated scores."""
 
 from bisect import bisect_right
-from itertools import accumulate
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from l2s._util.validation import require_number

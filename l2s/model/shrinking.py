@@ -9,8 +9,8 @@ import numpy as np
 from l2s._util.validation import require_number
 from l2s.errors import L2SError
 
-BARS = (0.0, *(2.0 ** (np.arange(-44, 21) / 4)))  # on a feature's salience
-FAINT = 1 / 16  # of its row's largest: a weight that is dropped too
+BARS = (0.0, *(2.0 ** (np.arange(-176, 81) / 16)))  # on a feature's salience
+FAINT = 1 / 8  # of the bar: a single weight that is dropped too
 KEPT_BITS = 3  # of a weight's mantissa
 METRICS = ("f1", "las", "accuracy", "conll_f1", "relation_f1", "token_f1", "loss")
 
@@ -85,18 +85,15 @@ class _Copies[M: Shrinkable]:
 
 
 def pruned(rows: dict[str, Any], bar: float) -> dict[str, Any]:
-    """A feature's salience is the length of its row, times a root of its squared gradients, which grow with use."""
+    """A feature's salience is the length of its row, times the fourth root of its squared gradients."""
     owners, weights = np.repeat(np.arange(len(rows["keys"])), rows["counts"]), rows["entries"][0]
     scales = np.where(rows["scales"] > 0, rows["scales"], 1) if "scales" in rows else 1
     lengths = np.sqrt(np.bincount(owners, weights.astype(float) ** 2, len(rows["keys"])))
-    salience = lengths * scales * 2.0 ** (POWER * (rows.get("evidence", 128) - 128.0))
-    is_kept = (salience >= bar)[owners] & (abs(weights) >= FAINT * lengths[owners])
+    worth = scales * 2.0 ** ((rows.get("evidence", np.full(len(lengths), 128)) - 128.0) / 4)
+    is_kept = (lengths * worth >= bar)[owners] & (abs(weights) * worth[owners] >= FAINT * bar)
     counts = np.bincount(owners[is_kept], minlength=len(lengths))
     by_row = {name: each[counts > 0] for name, each in rows.items() if name not in ("actions", "entries")}
     fractions, exponents = np.frexp(weights[is_kept])
     rounded = np.ldexp(np.round(fractions * 2 ** (KEPT_BITS + 1)), exponents - KEPT_BITS - 1).astype(np.float32)
     counts = counts[counts > 0].astype(np.uint16)
     return by_row | {"counts": counts, "actions": rows["actions"][is_kept], "entries": rounded[None]}
-
-
-POWER = 0.25

@@ -65,7 +65,9 @@ class Inventor:
                 raise TypeError
             return {(): "array", "shape": value.shape, "dtype": value.dtype.str}
         if isinstance(value, Mapping):
-            return {self._key(key, each, value, siblings): self.like(each) for key, each in value.items()}
+            others = [each for each in siblings if isinstance(each, Mapping)]
+            is_record = not all(isinstance(each, int | float) for each in value.values())
+            return {self._key(key, each, is_record, others): self.like(each) for key, each in value.items()}
         if isinstance(value, list | tuple | set | frozenset) and not hasattr(value, "_fields"):
             members = list(islice(value, self._longest))
             self._length = max(self._length, len(members))
@@ -90,10 +92,8 @@ class Inventor:
             raise TypeError
         return None
 
-    def _key(self, key: Any, value: Any, mapping: Mapping[Any, Any], siblings: Sequence[Any]) -> Any:
+    def _key(self, key: Any, value: Any, is_record: bool, others: Sequence[Any]) -> Any:
         """A field's name stays. A word that is counted, as in a bag of words, does not."""
-        others = [each for each in siblings if isinstance(each, Mapping)]
-        is_record = not all(isinstance(each, int | float) for each in mapping.values())
         is_field = all(key in each for each in others) and (len(others) > 1 or not isinstance(value, int | float))
         if isinstance(key, str) and is_record and is_field:
             return str(key)

@@ -48,5 +48,5 @@ def pos(search: Search, examples: list[Example]) -> list[Any]:
 @Description(units=Tags())
 def tagger(search: Search, examples: list[Example]) -> list[Any]:
     """The same for tokens that are their own features, which is what `SequenceTagger` takes."""
-    tags: list[Any] = pos(search, examples)
+    tags: list[Any] = pos.function(search, examples)
     return tags

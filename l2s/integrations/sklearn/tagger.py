@@ -19,14 +19,14 @@ from l2s.model import Model
 from l2s.tasks.pos import tagger
 
 CRFSUITE_ALGORITHMS = {
-    "lbfgs": algorithms.CRF(margin=1),
-    "l2sgd": algorithms.CRF(margin=1),
+    "lbfgs": algorithms.CRF(margin=2, weighted=False),
+    "l2sgd": algorithms.CRF(margin=2, weighted=False),
     "ap": algorithms.StructuredPerceptron(),
     "pa": algorithms.StructuredSVM(),
     "arow": algorithms.StructuredSVM(),
 }
-EPOCHS = 6  # under those names
-LEARNER = Linear(rate=0.5)
+EPOCHS = 4  # under those names
+LEARNER = Linear(rate=2.5, damping=3)
 
 
 class SequenceTagger(Nesting):
