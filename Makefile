@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CYTHON := $(shell find l2s -name '*.pyx' -o -name '*.pxd')
 NATIVE := setup.py $(CYTHON) $(wildcard csrc/* l2s/tasks/*.py l2s/tasks/*/*.py)
-BENCHMARKS := tagging entities ner_project moving parsing prose relations coreference applications search whole_outputs defaults rollins active curves embedding vw_files scaling encoders neural \
+BENCHMARKS := tagging entities shrinking moving parsing prose relations coreference applications search whole_outputs defaults rollins active curves embedding vw_files scaling encoders neural \
 	interfaces extremes
 
 # AddressSanitizer, with Cython's bounds checks. greenlet copies stacks about, so only the heap is watched.

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from functools import partial
 
@@ -43,22 +44,32 @@ def text_of(x, span):
     return " ".join(token[0] for token in x.tokens[span[0] : span[1]])
 
 
-def string_match(train, X):
-    """Mentions with the same words are one entity, of the usual type of those words, or else of the last one."""
+def head_of(x, span):
+    """The first word of a span whose parent is outside it."""
+    start, end = span
+    parents = {i: x.starts[bisect_right(x.starts, i) - 1] + x.tokens[i][3] - 1 for i in range(start, end)}
+    return next((x.tokens[i][0] for i in parents if not x.tokens[i][3] or parents[i] not in parents), "")
+
+
+def matching(key, train, X):
+    """Mentions with the same `key` are one entity. Each has the commonest type of its head word."""
     types = defaultdict(Counter)
     for x, mentions in zip(*train, strict=True):
         for each in mentions:
-            for key in (text := text_of(x, each).lower()), text.rpartition(" ")[2], None:
-                types[key][each.type] += 1
+            types[head_of(x, each[:2]).lower()][each.type] += 1
+            types[None][each.type] += 1
 
-    def mention(span, text):
-        return Mention(*span, text, (types[text] or types[text.rpartition(" ")[2]] or types[None]).most_common(1)[0][0])
+    def mention(x, span):
+        return Mention(
+            *span, key(x, span).lower(), (types[head_of(x, span).lower()] or types[None]).most_common(1)[0][0]
+        )
 
-    return [[mention(span, text_of(x, span).lower()) for span in x.spans] for x in X]
+    return [[mention(x, span) for span in x.spans] for x in X]
 
 
 def architectures(train, test):
-    baseline = ["String match", *percent(chain_scores(test[1], string_match(train, test[0]))), "", ""]
+    scores = [percent(chain_scores(test[1], matching(key, train, test[0]))) for key in (text_of, head_of)]
+    baseline = ["The better of string and head match", *map(max, *scores, strict=True), "", ""]
     tasks = {name: l2s.tasks.coreference(name) for name in ("separate", "pipeline", "joint", "cyclic", "shared")}
     table("Architectures", ["", *SCORES, "Training", "Resolving"], [baseline, *compared(tasks, train, test)])
 
@@ -129,6 +140,11 @@ def linking(train, test):
     table("Linking to a closed list of titles", ["", *SCORES, "Title F1", "Training", "Resolving"], rows)
 
 
+def vectors(train, test):
+    _, model = fitted(l2s.tasks.coref, train, extra=l2s.ExtraFeatures(vectors="FacebookAI/roberta-base"))
+    table("Word vectors", list(SCORES), [percent(chain_scores(test[1], model.predict(test[0])))])
+
+
 def encoder(train, test):
     _, model = fitted(l2s.tasks.coref, train, encoder="FacebookAI/roberta-base")
     table("A frozen encoder", list(SCORES), [percent(chain_scores(test[1], model.predict(test[0])))])
@@ -136,6 +152,6 @@ def encoder(train, test):
 
 if __name__ == "__main__":
     describe_machine()
-    tables = {each.__name__: each for each in (architectures, pruning, inputs, lengths, linking, encoder)}
+    tables = {each.__name__: each for each in (architectures, pruning, inputs, lengths, linking, vectors, encoder)}
     for name in sys.argv[1:] or tables:
         tables[name](read("train"), read(SPLIT))

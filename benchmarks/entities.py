@@ -1,60 +1,96 @@
-"""Named entities, side by side with CRFsuite. L2S_DATA must name the corpora's folder."""
+"""Named entities beside CRFsuite, their scores' calibration, and word vectors: python benchmarks/entities.py"""
 
 import tempfile
 from functools import partial
+from itertools import pairwise
 from statistics import mean
 
 import crfsuite
-from common import describe_machine, entities, race, rate, table, timed, tokens
+import numpy as np
+from common import corpus, describe_machine, entities, race, rate, table, timed, tokens
 
 import l2s
+from l2s.formats import corefud
+from l2s.structures.spans import spans, tags_of
 
-SETTINGS = {"l2s, default": {}, "l2s, CRF and exact decoding": {"beam": "exact"}}
-
-
-def fit(path, X, y, settings):
-    seconds, model = timed(lambda: l2s.Model(l2s.tasks.ner, progress=False, **settings).fit(X, y))
-    return seconds, model.save(path)
+CORPORA = "conll2002-es", "ncbi-disease", "masakha-yor", "ritter", "wnut17", "gum-coref"
+SEEDS, BINS = range(3), 10
 
 
-def predict(path, X):
-    model = l2s.load(path)
-    return timed(lambda: model.predict(X))
+def outermost(split):
+    """Long entities of ten types: the mentions that lie within no other."""
+    X, y = [], []
+    for document in corefud.read(corpus("gum-coref", split)):
+        kept = [(0, 0, "")]
+        for start, end, _, kind, _ in sorted(document.mentions, key=lambda each: (each.start, -each.end)):
+            kept += [(start, end, kind)] * (kept[-1][1] <= start < end)
+        tags = tags_of(kept[1:], len(document.words), "IOB2")
+        X += document.sentences
+        y += [tags[start:end] for start, end in pairwise([*document.discourse().starts, len(tags)])]
+    return X, y
 
 
-def compare(name, folder):
-    train, (X, y) = entities(name, "train"), entities(name, "test")
-    ours = {f"{folder}/{i}": settings for i, settings in enumerate(SETTINGS.values())}
-    fits = [partial(fit, path, *train, settings) for path, settings in ours.items()]
-    training = race(partial(crfsuite.train, f"{folder}/crf", *train), *fits, repeats=1)
-    tagging = race(partial(crfsuite.predict, f"{folder}/crf", X), *[partial(predict, path, X) for path in ours])
-    rows = []
-    for title, (trained, _), (tagged, tags) in zip(["CRFsuite", *SETTINGS], training, tagging, strict=True):
-        f1 = f"{100 * l2s.metrics.span_scores(y, tags)['f1']:.1f}"
-        ratios = training[0][0] / trained, tagging[0][0] / tagged
-        rows.append([title, f1, f"{trained:.1f} s, {ratios[0]:.1f}x", f"{rate(tokens(X), tagged)}, {ratios[1]:.1f}x"])
-    table(name, ["Tagger", "F1", "Training", "Tagging"], rows)
+def splits(name):
+    """The training, dev and test sets."""
+    if name == "gum-coref":
+        return [side[::3] for side in outermost("train")], outermost("dev"), outermost("test")
+    if name == "ritter":
+        whole = entities(name, "all")
+        return [side[:1800] for side in whole], None, [side[1800:] for side in whole]
+    return [entities(name, split) for split in ("train", "dev", "test")]
 
 
-def against_the_tagger():
-    rows = []
-    for name in "conll2002-es", "ncbi-disease", "masakha-yor", "ritter", "wnut17":
-        if name == "ritter":
-            whole = entities(name, "all")
-            train, (X, y) = [side[:1800] for side in whole], [side[1800:] for side in whole]
-        else:
-            train, (X, y) = entities(name, "train"), entities(name, "test")
-        row = [name]
-        for task in l2s.tasks.pos, l2s.tasks.ner:
-            models = [l2s.Model(task, seed=seed, progress=False).fit(*train) for seed in range(3)]
-            row.append(f"{100 * mean(l2s.metrics.span_scores(y, each.predict(X))['f1'] for each in models):.1f}")
-        rows.append([*row, f"{models[0].setup['false_alarm']:.2f}"])
-    table("F1, the mean of 3 seeds", ["Corpus", "`pos`", "`ner`", "Price of a false alarm"], rows)
+def f1(y, tags):
+    return 100 * l2s.metrics.span_scores(y, tags)["f1"]
+
+
+def calibration_error(model, X, y):
+    """The mean gap between the predicted entities' scores and how often they are right, in bins of equal width."""
+    pairs = zip(model.confidences(X), map(spans, y), strict=True)
+    scores, right = np.array([(each.score, each[:3] in gold) for found, gold in pairs for each in found]).T
+    return abs(np.bincount((scores * BINS).astype(int).clip(0, BINS - 1), scores - right)).sum() / len(scores)
+
+
+def trained(train, **settings):
+    runs = [timed(partial(l2s.Model(l2s.tasks.ner, seed=s, progress=False, **settings).fit, *train)) for s in SEEDS]
+    return mean(seconds for seconds, _ in runs), [model for _, model in runs]
+
+
+def from_cold(path, X):
+    return timed(partial(l2s.load(path).predict, X))
+
+
+def compare(name, folder, calibrations):
+    train, dev, (X, y) = splits(name)
+    (theirs, _), (ours, models) = crfsuite.train(f"{folder}/crf", *train), trained(train)
+    models[0].save(f"{folder}/l2s")
+    (slow, tags), (fast, _) = race(
+        partial(crfsuite.predict, f"{folder}/crf", X), partial(from_cold, f"{folder}/l2s", X)
+    )
+    scores = f"{f1(y, tags):.1f}", f"{mean(f1(y, each.predict(X)) for each in models):.1f}"
+    errors = [mean(calibration_error(each, X, y) for each in models)]
+    errors += [mean(calibration_error(each.calibrate(*dev), X, y) for each in models)] if dev else []
+    calibrations.append([name, sum(len(spans(each)) for each in models[0].predict(X)), *(f"{e:.3f}" for e in errors)])
+    return name, *scores, f"{ours:.1f} s, {theirs / ours:.1f}x", f"{rate(tokens(X), fast)}, {slow / fast:.1f}x"
+
+
+def variants(name, folder):
+    (train, _, (X, y)), vectors = splits(name), l2s.ExtraFeatures(vectors="FacebookAI/roberta-base")
+    settings = {"Default": {}, "With vectors": {"extra": vectors}, "Greedy": {"algorithm": "aggrevate"}}
+    runs = [trained(train, **each) for each in settings.values()]
+    for number, (_, models) in enumerate(runs):
+        models[0].save(f"{folder}/{number}")
+    times = race(*(partial(from_cold, f"{folder}/{number}", X) for number in range(len(runs))), repeats=7)
+    for title, (training, models), (seconds, _) in zip(settings, runs, times, strict=True):
+        speed = f"{rate(tokens(X), seconds)}, {times[0][0] / seconds:.0%}"
+        yield title, f"{mean(f1(y, each.predict(X)) for each in models):.1f}", f"{training:.1f} s", speed
 
 
 if __name__ == "__main__":
     describe_machine()
     with tempfile.TemporaryDirectory() as folder:
-        compare("conll2002-es", folder)
-        compare("wnut17", folder)
-    against_the_tagger()
+        calibrations = []
+        rows = (compare(name, folder, calibrations) for name in CORPORA)
+        table("Beside CRFsuite", ["Corpus", "CRFsuite's F1", "F1", "Training", "Tagging"], rows)
+        table("Calibration error", ["Corpus", "Entities", "By the pilot", "On dev"], calibrations)
+        table("wnut17", ["", "F1", "Training", "Tagging"], variants("wnut17", folder))

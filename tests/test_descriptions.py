@@ -73,7 +73,7 @@ print(spacy.load("pipeline")("Maria lives in New York.").ents)
 
 
 def test_no_other_code_names_a_bundled_task():
-    """But for the two that choose tasks to run."""
+    """But for those that choose tasks to run."""
     names, naming = {*l2s.tasks.BUNDLED, "tagger"}, set()
     for path in OTHERS:
         for node in nodes(path):
@@ -86,7 +86,12 @@ def test_no_other_code_names_a_bundled_task():
                 is_named = is_named and ast.unparse(node.value).endswith("tasks")
             if is_named:
                 naming.add(path.relative_to(PACKAGE).as_posix())
-    assert naming == {"cli/demo.py", "cli/segmenters.py", "integrations/sklearn/tagger.py"}
+    assert naming == {
+        "cli/demo.py",
+        "cli/segmenters.py",
+        "integrations/sklearn/tagger.py",
+        "integrations/spacy/factories.py",
+    }
 
 
 def test_bundled_tasks_import_only_what_is_public_and_documented():

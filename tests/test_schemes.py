@@ -131,4 +131,4 @@ def test_unknown_tags_do_better_than_o_on_a_real_corpus(data):
     models = (l2s.Model(l2s.tasks.ner).fit(X, hidden(y, mark)) for mark in (None, "O"))
     gold = [each.labels() for each in dev]
     unknown, outside = (seqeval.f1_score(gold, model.predict([each.words for each in dev])) for model in models)
-    assert unknown > 0.7 > outside + 0.1
+    assert unknown > max(0.75, outside + 0.1)

@@ -15,12 +15,13 @@ from sklearn.base import clone
 from sklearn.datasets import load_digits, load_wine, make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.metrics import log_loss, make_scorer
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from l2s.integrations import crfsuite
 from l2s.integrations.sklearn import CostSensitiveClassifier, SequenceTagger, TaskEstimator
 
 
@@ -224,10 +225,64 @@ def test_the_tagger(settings):
         assert [sum(each.values()) for each in marginals] == pytest.approx([1] * len(tags))
 
 
-def test_the_tagger_takes_crfsuites_arguments_and_says_that_they_do_nothing():
-    X, y = sentences(30)
-    with pytest.warns(UserWarning, match="algorithm, c1, max_iterations"):
-        assert SequenceTagger(algorithm="lbfgs", c1=0.1, max_iterations=100).fit(dicts(X), y).score(dicts(X), y) == 1
+def test_code_for_sklearn_crfsuite_runs():
+    (X, y), metrics = sentences(60), crfsuite.metrics
+    crf = crfsuite.CRF(algorithm="lbfgs", c1=0.1, c2=0.1, max_iterations=100, all_possible_transitions=True)
+    assert isinstance(crf.fit(dicts(X), y).model_.algorithm, l2s.CRF) and crf.size_ > 1000
+    assert metrics.flat_f1_score(y, crf.predict(dicts(X)), average="weighted", labels=["NOUN", "VERB"]) == 1
+    assert "VERB" in metrics.flat_classification_report(y, crf.predict(dicts(X)), labels=crf.classes_, digits=3)
+    scorer = make_scorer(metrics.flat_f1_score, average="weighted", labels=crf.classes_)
+    search = RandomizedSearchCV(crf, {"c1": [0, 300], "c2": [0.01]}, cv=3, n_iter=2, scoring=scorer).fit(dicts(X), y)
+    assert search.best_params_["c1"] == 0 and crfsuite.scorers.sequence_accuracy(search, dicts(X), y) == 1
+    with pytest.warns(UserWarning, match="min_freq"):
+        SequenceTagger(min_freq=2).fit(dicts(X), y)
+
+
+def test_the_weights_that_are_shown_add_up_to_the_scores():
+    X, y = sentences(60)
+    X = [[{"w": word, "long": len(word) > 3, "more": ["a", word[0]]} for word in words] for words in X]
+    crf = crfsuite.CRF().fit(X, y)
+    states, transitions = crf.state_features_, crf.transition_features_
+    assert max(transitions, key=transitions.get) in {("DET", "NOUN"), ("NOUN", "VERB")}
+
+    def second(first, token):
+        return crf.model_.graph([{}, token]).root.child(first).scores()
+
+    for label in crf.classes_:
+        own = sum(states.get((name, label), 0) for name in ("w:fish", "long", "more:f"))
+        moved = transitions.get(("DET", label), 0) - transitions.get(("VERB", label), 0)
+        found = second("DET", {"w": "fish", "long": True, "more": ["f"]})[label] - second("VERB", {})[label]
+        assert found == pytest.approx(own + moved, abs=1e-4)
+
+
+@pytest.mark.parametrize("c1, c2", [(0, 3), (4, 0), (2, 1)])
+def test_c1_and_c2_mean_what_they_mean_to_crfsuite(c1, c2):
+    """A feature whose 30 of 40 tokens have one label. The judge is the optimum of the stated objective."""
+    X, y = [[["f"]]] * 40 + [[["g"]]] * 40, [["a"]] * 30 + [["b"]] * 40 + [["a"]] * 10
+    learner = l2s.Linear(rate=0.3, damping=1)
+    weights = SequenceTagger(l2s.CRF(), epochs=200, learner=learner, c1=c1, c2=c2).fit(X, y).state_features_
+    w = np.linspace(0, 2, 2001)
+    objective = 30 * np.logaddexp(0, -2 * w) + 10 * np.logaddexp(0, 2 * w) + 2 * (c1 * w + c2 * w**2)
+    assert weights["f", "a"] == pytest.approx(w[objective.argmin()], abs=0.04)
+
+
+def test_c1_leaves_out_features():
+    X, y = sentences(60)
+    X = [[[word, f"once {i} {j}"] for j, word in enumerate(words)] for i, words in enumerate(X)]
+    dense, sparse = (crfsuite.CRF(c1=c1).fit(X, y) for c1 in (0, 1))
+    assert len(sparse.state_features_) < len(dense.state_features_) / 3 and sparse.score(X, y) > 0.95
+
+
+def test_cross_val_predict_and_nested_parameters():
+    X, y = sentences(60)
+    assert cross_val_predict(crfsuite.CRF(), dicts(X), y, cv=3).tolist() == y
+    assert cross_val_predict(TaskEstimator(l2s.tasks.pos), X, y, cv=3).tolist() == y
+    grid = {"learner__rate": [1e-6, 1], "algorithm__margin": [0.5]}
+    best = GridSearchCV(crfsuite.CRF(), grid, cv=2).fit(dicts(X), y).best_estimator_
+    assert best.model_.algorithm.margin == best.get_params()["algorithm__margin"] == 0.5
+    assert best.model_.learner.rate == best.get_params()["learner__rate"] and clone(best).learner == best.learner
+    with pytest.raises(ValueError, match="learner__speed"):
+        SequenceTagger().set_params(learner__speed=1)
 
 
 def test_a_task_is_scored_by_the_metric_that_is_named():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import toys
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -336,3 +337,37 @@ print(*(doc[1].tag_ for doc in nlp.pipe(["a b"] * 2, n_process=2, batch_size=1))
 def test_processes_may_use_torch_after_their_parent_has():
     pytest.importorskip("torch")
     assert subprocess.check_output([sys.executable, "-c", FORKING]) == b"B B 2\n"
+
+
+def examples(nlp, count, seed=0):
+    from spacy.training import Example
+
+    found = []
+    for words, tags in zip(*toys.sentences(count, seed), strict=True):
+        heads = [2 if tag != "DET" else i + 1 for i, tag in enumerate(tags)]
+        labels = {"words": words, "tags": tags, "heads": heads, "deps": [tag.lower() for tag in tags]}
+        labels["deps"][2], labels["entities"] = "ROOT", ["U-THING" if tag == "NOUN" else "O" for tag in tags]
+        found.append(Example.from_dict(nlp.make_doc(" ".join(words)), labels))
+    return found
+
+
+@pytest.mark.parametrize("is_online", [False, True])
+@pytest.mark.parametrize(
+    "factory, score, labels, assigns",
+    [
+        ("l2s_ner", "ents_f", ["THING"], "doc.ents"),
+        ("l2s_tagger", "tag_acc", ["DET", "NOUN", "VERB"], "token.tag"),
+        ("l2s_parser", "dep_las", ["ROOT", "det", "noun"], "token.dep"),
+    ],
+)
+def test_spacy_trains_and_scores_it(factory, score, labels, assigns, is_online, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe(factory)
+    nlp.initialize(None if is_online else lambda: examples(nlp, 60))
+    for seed in range(20 * is_online):
+        losses = nlp.update(examples(nlp, 8, seed))
+    assert not is_online or losses == {factory: 0}
+    nlp.to_disk(tmp_path)
+    for each in nlp, spacy.load(tmp_path):
+        assert each.evaluate(examples(each, 20, 99))[score] == 1 and list(each.pipe_labels[factory]) == labels
+        assert assigns in each.analyze_pipes()["summary"][factory]["assigns"]

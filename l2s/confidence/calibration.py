@@ -105,7 +105,8 @@ def _least(surprises: Any) -> float:
 def _regression(rows: Any, right: Any) -> list[float]:
     """Newton's method with steps of bounded length, around the raw log-odds."""
     raw = np.eye(rows.shape[1])[1]
-    weights = raw / 2
+    weights, hits, misses = raw / 2, right.sum(), (~right).sum()
+    right = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))  # so that few units never give certainty
     for _ in range(40):
         chances = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
         curvature = (rows.T * chances * (1 - chances)) @ rows + PRIOR * np.eye(len(raw))

@@ -68,9 +68,9 @@ def spans_of(sentence: Sentence, shift: int = 0) -> Iterator[dict[str, Any]]:
 
 def tokens_of(sentence: Sentence, shift: int = 0) -> Iterator[dict[str, Any]]:
     """Its tokens likewise."""
-    for token in sentence.tokens:
+    for place, token in enumerate(sentence.tokens):
         fields = token._asdict() | {"start": token.start - shift, "end": token.end - shift}
-        fields["score"] = token.score and round(token.score, 4)
+        fields["score"] = sentence.word_scores and round(sentence.word_scores[place], 4)
         yield {name: value for name, value in fields.items() if value is not None}
 
 

@@ -56,7 +56,7 @@ def score(model: Annotator, sentences: Sequence[Sentence], items: Sequence[Any])
         if model.task.description.output == "spans":
             sentence.scores = scores
         else:  # a tagger's tags may be entities too
-            sentence.fields["score"], sentence.scores = scores, [min(scores[a:b]) for a, b, _ in sentence.spans]
+            sentence.word_scores, sentence.scores = scores, [min(scores[a:b]) for a, b, _ in sentence.spans]
 
 
 def require_words(model: Annotator) -> None:

@@ -19,7 +19,7 @@ from l2s.task import Task
 
 HELD_OUT = 0.5  # of a stream's window: the most tokens to calibrate on, with those that a pilot learns from
 PILOT_TOKENS = 20_000  # the most of those, and at most half
-LEAST_TOKENS = 1_000  # that are worth a pilot
+LEAST_TOKENS = 200  # that are worth a pilot
 
 type Pairs = list[tuple[Any, Any]]
 

@@ -20,7 +20,6 @@ class Token(NamedTuple):
     fine_tag: str | None = None
     head: int | None = None  # counted from 1 in the sentence; 0 for the root
     relation: str | None = None
-    score: float | None = None  # of the arc, or else of the tag, if scores were asked for
 
 
 class Entity(NamedTuple):
@@ -41,6 +40,8 @@ class Sentence:
         """The entities, by word."""
         self.scores: list[float] | None = None
         """For each of those, the chance that it is right, if scores were asked for."""
+        self.word_scores: list[float] | None = None
+        """The same for each word's arc, or else its tag."""
         self.chains: list[tuple[int, int]] | None = None
         """From a coreference model, for each of those: the number of its chain, and how many mentions that has."""
 

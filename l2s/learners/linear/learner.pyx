@@ -83,7 +83,7 @@ cdef class LinearLearner(Learner):
 
     def end_pass(self):
         if (self.settings.l1 or self.settings.l2) and self.n_examples:
-            rate = self.rate / sqrt(max(1, self.n_features / self.n_examples))
+            rate = self.rate / sqrt(max(1, self.n_features / self.n_examples + (not self.weights.table.ranks)))
             self.weights.penalise(self.settings.l1, self.settings.l2, rate, self.damping)
         self.n_features = self.n_examples = 0
 

@@ -110,9 +110,9 @@ cdef class Weights:
         return 0
 
     cdef int penalise(self, float l1, float l2, float rate, float damping) except -1:
-        """A proximal step on l1 |w| + l2 w², as long as each weight's own steps are. Its average shrinks alike."""
+        """A proximal step on l1 |w| + l2 w², as long as each weight's own. One that reaches 0 loses its average."""
         cdef size_t i, at, lane
-        cdef float size, step, unit, kept
+        cdef float size, step, unit, kept, change
         cdef float* state
         for i in range(self.table.capacity if self.table.state else 0):
             unit = l2s_step_unit(&self.table.scales[i]) if self.table.scales else 0
@@ -122,8 +122,9 @@ cdef class Weights:
                     size = fabsf(self.table.weights[at * LANES + lane])
                     step = rate / sqrtf(state[lane] + damping) / (unit * unit if unit else 1)
                     kept = (1 - step * l1 / size) / (1 + 2 * step * l2) if size > step * l1 else 0
-                    self.table.weights[at * LANES + lane] *= kept
-                    state[LANES + lane] *= kept
+                    change = (kept - 1) * self.table.weights[at * LANES + lane]
+                    self.table.weights[at * LANES + lane] += change
+                    state[LANES + lane] = state[LANES + lane] + <float>clock(self.ticks) * change if kept else 0
         self.version += 1
         return 0
 
