@@ -11,7 +11,7 @@ ASAN_BUILD := L2S_CHECKED=1 LDFLAGS=-fsanitize=address CC=gcc \
 ASAN_RUN = PYTHONPATH=$(CURDIR)/build/asan PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" $(abspath $(BIN))/python
 ASAN_TESTS ?= $(patsubst %,--ignore tests/test_%.py,docs encoders examples spacy torch) -k "not dask"
-FUZZ_TARGETS ?= conllu columns text conll04 chains vw prose lines json csv slashed spacy treebank model
+FUZZ_TARGETS ?= conllu columns text conll04 chains lexicon vectors vw prose lines json csv slashed spacy treebank model
 FUZZ_SECONDS ?= 60
 ROUTES ?= sdist wheel git
 

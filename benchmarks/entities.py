@@ -44,11 +44,16 @@ def f1(y, tags):
     return 100 * l2s.metrics.span_scores(y, tags)["f1"]
 
 
-def calibration_error(model, X, y):
-    """The mean gap between the predicted entities' scores and how often they are right, in bins of equal width."""
-    pairs = zip(model.confidences(X), map(spans, y), strict=True)
+def calibration_error(model, X, y=None):
+    """The mean gap between the predicted entities' scores and how often they are right, in bins of equal width.
+
+    With no labels, each is right by a draw from its own score, so what is left is the noise of the measure.
+    """
+    pairs = zip(model.confidences(X), map(spans, y or [[]] * len(X)), strict=True)
     scores, right = np.array([(each.score, each[:3] in gold) for found, gold in pairs for each in found]).T
-    return abs(np.bincount((scores * BINS).astype(int).clip(0, BINS - 1), scores - right)).sum() / len(scores)
+    draws = [right] if y else np.random.default_rng(0).random((100, len(scores))) < scores
+    bins = (scores * BINS).astype(int).clip(0, BINS - 1)
+    return mean(abs(np.bincount(bins, scores - each)).sum() / len(scores) for each in draws)
 
 
 def trained(train, **settings):
@@ -68,7 +73,7 @@ def compare(name, folder, calibrations):
         partial(crfsuite.predict, f"{folder}/crf", X), partial(from_cold, f"{folder}/l2s", X)
     )
     scores = f"{f1(y, tags):.1f}", f"{mean(f1(y, each.predict(X)) for each in models):.1f}"
-    errors = [mean(calibration_error(each, X, y) for each in models)]
+    errors = [calibration_error(models[0], X), mean(calibration_error(each, X, y) for each in models)]
     errors += [mean(calibration_error(each.calibrate(*dev), X, y) for each in models)] if dev else []
     calibrations.append([name, sum(len(spans(each)) for each in models[0].predict(X)), *(f"{e:.3f}" for e in errors)])
     return name, *scores, f"{ours:.1f} s, {theirs / ours:.1f}x", f"{rate(tokens(X), fast)}, {slow / fast:.1f}x"
@@ -92,5 +97,5 @@ if __name__ == "__main__":
         calibrations = []
         rows = (compare(name, folder, calibrations) for name in CORPORA)
         table("Beside CRFsuite", ["Corpus", "CRFsuite's F1", "F1", "Training", "Tagging"], rows)
-        table("Calibration error", ["Corpus", "Entities", "By the pilot", "On dev"], calibrations)
+        table("Calibration error", ["Corpus", "Entities", "Noise", "By the pilot", "On dev"], calibrations)
         table("wnut17", ["", "F1", "Training", "Tagging"], variants("wnut17", folder))

@@ -19,6 +19,7 @@ MODELS = [(safetensors.numpy.load_file(FOLDER / f"v1-{name}.l2s"), item) for nam
 MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-ner.l2s"), [(word, "-") for word in WORDS])]
 MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-segmenter.l2s"), WORDS)]
 MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-coref.l2s"), (WORDS, [0]))]
+MODELS += [(safetensors.numpy.load_file(FOLDER / "v3-extra.l2s"), WORDS)]
 SEEDS = [bytes([model, kind, 1, 1, 1]) for model in range(len(MODELS)) for kind in range(4)]
 VALUES = [None, True, -1, 0, 1, 2**31, 2**64, -0.5, 1e300, float("nan"), "", "a", "O", "B-X", [], [[]], [None, 0]]
 VALUES += [{"tuple": []}, {"dict": []}, {"array": "0"}, {"model": None}, "NESTED"]
@@ -33,6 +34,8 @@ def load_and_predict(path: Path, data: bytes) -> None:
         model = l2s.load(path)
         model.predict([item])
         model.predict([item], beam=2)
+        if model.task.description.units:
+            model.confidences([item])
         if item is WORDS:
             model.annotate(["Gus went del town. Bo's cat left!"])
 

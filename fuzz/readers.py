@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from l2s import L2SError, datasets, tasks
+from l2s import ExtraFeatures, L2SError, datasets, tasks
 from l2s.cli.routes import Router
 from l2s.formats import adapters
 from l2s.formats.adapters import chains
@@ -50,6 +50,12 @@ def resolve(path: Path, data: bytes) -> None:
                 str(document).encode()
 
 
+def enrich(field: str, path: Path, data: bytes) -> None:
+    path.write_bytes(data)
+    extra = ExtraFeatures(lexicons=[path]) if field == "lexicons" else ExtraFeatures(vectors=path)
+    list(extra.load().items([["New", "York", "", "é😀"], data.decode("latin-1").split()]))
+
+
 def target(outputs: dict[type[adapters.Adapter], Any], *seeds: str) -> tuple[Any, list[bytes]]:
     return partial(exercise, outputs), [seed.encode() for seed in seeds]
 
@@ -87,6 +93,8 @@ TARGETS = {
             b"1.1\tb\t_\t_\t_\t_\t_\t_\t_\tEntity=(2-y)1[1/2])\n2\tc\t_\tX\t_\t_\t1\tdep\t_\tEntity=(1[2/2]-x)\n\n",
         ],
     ),
+    "lexicon": (partial(enrich, "lexicons"), [b"New York\tLOC\nRome\n", b"0110\tcat\t5\n", b"LOC a\nLOC b\nLOC c\n"]),
+    "vectors": (partial(enrich, "vectors"), [b"2 2\nNew 1 2e3\nYork -1 .5 \n", b"a 1 2\nb c 2 3\nd 0 0\n"]),
     "vw": target(
         {vw_adapters.Sequences: "1", vw_adapters.Lines: "1", vw_adapters.LabelSets: "1"},
         "1 0.5 'tag|w:2 cat length:3e-1 :2 city:paris\n\nx\tNOUN | é 😀\n",

@@ -31,7 +31,9 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("module", ["algorithms.base", "graph.graph", "model.model", "task"])
+@pytest.mark.parametrize(
+    "module", ["algorithms.base", "composing.composition", "extra.enrichment", "graph.graph", "model.model", "task"]
+)
 def test_docstring_examples(module):
     failed, tried = doctest.testmod(importlib.import_module(f"l2s.{module}"))
     assert failed == 0 < tried

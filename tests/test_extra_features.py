@@ -94,7 +94,8 @@ def test_a_gazetteer_marks_the_longest_phrases_from_the_left(seed):
 
 def test_a_phrase_matches_however_it_is_tokenised():
     phrases = {"St. John's": "x", "北京大学": "y", "cafe\u0301": "z"}
-    assert marks(phrases, ["St", ".", "John", "'s", "北京", "大学", "CAFÉ"]) == ["B-x", "I-x", "I-x", "L-x", "B-y", "L-y", "U-z"]
+    found = marks(phrases, ["St", ".", "John", "'s", "北京", "大学", "CAFÉ"])
+    assert found == ["B-x", "I-x", "I-x", "L-x", "B-y", "L-y", "U-z"]
 
 
 @pytest.mark.parametrize(

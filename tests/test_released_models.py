@@ -31,6 +31,7 @@ CASES = {
     "v2-critic": (tag, WORDS),
     "v2-resumable": (tag, WORDS),
     "v3-ner": (None, [(word, "-") for word in WORDS]),
+    "v3-extra": (None, WORDS),
     "v3-own": (tag, WORDS),
     "v3-hcsearch": (tag, WORDS),
     "v3-cascade": (tag, WORDS),

@@ -74,5 +74,7 @@ def test_the_command_line(tmp_path):
     for name, options in ("a", ["--megabytes", "0.05"]), ("b", ["--dev", TEST, "--tolerance", "1"]):
         assert command("shrink", "m", "-o", name, *options).returncode == 0
         assert (tmp_path / name).stat().st_size <= 50_000 and command("evaluate", name, TEST).returncode == 0
+    command("train", "parse", TRAIN, "-o", "parser")
+    assert command("shrink", "parser", "--dev", TRAIN, "--tolerance", "2", "-o", "d").returncode == 0
     assert command("shrink", "m", "-o", "c").returncode == 2
     assert "same file" in command("shrink", "m", "-o", "m", "--megabytes", "1").stderr

@@ -217,7 +217,7 @@ def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encodi
         batches = predictions.batches(records.read(source, encoding), predictions.LARGE_BATCH)
         scores, mistakes = json_texts.span_scores(model, batches, display_name(source))
     else:
-        scores, mistakes = scoring.scores(model, adapter, corpus.labelled(adapter, source, encoding))
+        scores, mistakes = scoring.scores(model, *scoring.labelled(model, adapter, source, encoding))
     with writing("-") as stream:
         print((report.as_json if as_json else report.as_text)(scores, mistakes), file=stream)
 
@@ -278,7 +278,9 @@ def shrink(
     if output == "-" and os.isatty(1):
         raise l2s.L2SError("a model needs a file or a pipe; give a name in place of -")
     model, router = _load(model_path, task, None, options)
-    held_out = None if dev is None else _held_out(router, dev, encoding)
+    held_out = None
+    if dev is not None:
+        held_out = scoring.labelled(model, router.for_scoring(source := Source(dev, encoding)), source, encoding)
     small = model.shrunk(megabytes, held_out, (0.2 if tolerance is None else tolerance) / 100)
     small.save("/dev/stdout" if output == "-" else output)
     click.echo(f"from {model.size() / 1e6:.2f} MB to {small.size() / 1e6:.2f} MB", err=True)

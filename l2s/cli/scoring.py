@@ -2,18 +2,24 @@
 
 from typing import Any
 
-from l2s.cli.corpus import Labelled
+from l2s.cli import corpus
 from l2s.data import derived, paired
 from l2s.debugging.mistakes import Mistakes
 from l2s.formats.adapters import Adapter, as_tags
+from l2s.formats.streams import Source
 from l2s.metrics import strict_span_scores, tag_scores
 from l2s.model import Model
 
 
-def scores(model: Model, adapter: Adapter, labelled: Labelled) -> tuple[dict[str, Any], Mistakes | None]:
-    (X, y, first), description = labelled, model.task.description
-    if model.task.bundled and description.output == "tags":  # its actions are its tags
+def labelled(model: Model, adapter: Adapter, source: Source, encoding: str | None) -> tuple[Any, Any]:
+    X, y, first = corpus.labelled(adapter, source, encoding)
+    if model.task.bundled and model.task.description.output == "tags":  # its actions are its tags
         adapter.require_known(first, y)
+    return X, y
+
+
+def scores(model: Model, X: Any, y: Any) -> tuple[dict[str, Any], Mistakes | None]:
+    description = model.task.description
     found = model.evaluate(X, y)
     if description.output in (None, "spans"):
         tagged = derived(X, lambda: ((tags, own_tags(model, words)) for words, tags in paired(X, y)))

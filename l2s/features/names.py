@@ -38,17 +38,20 @@ def _extras(source: tuple[Any, ...], arguments: Any) -> Iterator[tuple[int, str]
             yield from (pair for examples in columns for pair in names(examples[word]).items())
 
 
-def distinct(tokens: Iterable[Any]) -> list[str]:
-    """The names of all the features of some tokens that are their own."""
-    flat, nested = set[Any](), list[Any]()
+def distinct(tokens: Iterable[Any]) -> list[Any]:
+    """The features of some tokens that are their own, each once: as a name, or as an item of a dict."""
+    found = set[Any]()
     for token in tokens:
         try:
-            flat.update(token.items() if type(token) is dict else token if type(token) is list else [{}])
+            found.update(token.items() if type(token) is dict else token if type(token) is list else [{}])
         except TypeError:  # it holds more than strings and numbers
-            nested.append(token)
-    simple = [each for each in flat if type(each) is tuple and type(each[1]) is str]
-    nested += [dict([each]) if type(each) is tuple else each for each in flat.difference(simple)]
-    return sorted({f"{name}:{value}" for name, value in simple} | {name for _, name in _of_features(nested)})
+            found.update(name for _, name in _of_features(token))
+    return list(found)
+
+
+def by_key(features: Iterable[Any]) -> dict[int, str]:
+    """The names of what `distinct` gives."""
+    return dict(_of_features([dict([each]) if type(each) is tuple else each for each in features]))
 
 
 def _of_features(features: Any, prefix: str = "") -> Iterator[tuple[int, str]]:

@@ -34,7 +34,7 @@ TEMPLATES = words.extend(
     *("case[-2]+lower[-1]+case", "lower[-2]+case[-1]+case", "case+lower[1]+case[2]", "case+case[1]+lower[2]"),
 )
 
-TRAINER = CRF(margin=3, weighted=False)
+TRAINER = CRF(margin=1.5, weighted=False)
 PILOT = 0.5  # of a stream's window: the tokens that measure the price of a false alarm
 PRIOR_F1, PRIOR_ENTITIES = 0.5, 5  # what is assumed where few entities are held out
 

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from l2s import algorithms
 from l2s.debugging.weights import Table
 from l2s.errors import L2SError
-from l2s.features import Example, names
+from l2s.features import names
 from l2s.integrations.sklearn.conventions import jobs_of, seed_of
 from l2s.integrations.sklearn.nesting import Nesting, Outputs
 from l2s.learners import Linear
@@ -92,7 +92,7 @@ class SequenceTagger(Nesting):
         table = self._table()
         if "_names" not in vars(self):
             raise AttributeError("this estimator was stored without its features' names; use `model_.weights(X)`")
-        return table.named({key: name for name in self._names for key, _ in Example([name]).hashed()})
+        return table.named(names.by_key(self._names))
 
     @property
     def transition_features_(self) -> dict[tuple[Any, Any], float]:

@@ -50,6 +50,7 @@ cdef class ThinnedScoring(Scoring):
 @cython.final
 cdef class AveragedScoring(Scoring):
     cdef ScoreCache bags
+    cdef ScoreCache vectors  # smaller, since they lie all over it
 
     cdef inline void add_bags(self, Example example, float lag, float* sums) noexcept nogil
     cdef inline int add_vectors(self, Example example, float lag, float* sums) except -1 nogil

@@ -249,6 +249,7 @@ cdef class AveragedScoring(Scoring):
 
     cdef int fit_buffers(self) except -1 with gil:
         self.bags = ScoreCache(self.weights.lanes, min(<size_t>1 << 24, 1024 * self.weights.table.count))
+        self.vectors = ScoreCache(self.weights.lanes, min(<size_t>1 << 24, 100_000 * self.weights.lanes))
         return Scoring.fit_buffers(self)
 
     cdef float lag(self) noexcept nogil:
@@ -277,7 +278,7 @@ cdef class AveragedScoring(Scoring):
                 for lane in range(0, lanes + LANES, 16):
                     prefetch(row - LANES + lane)
             for b in range(example.n_vectors):
-                prefetch(self.bags.row(to_key(example.vectors[b].digest) >> 32))
+                prefetch(self.vectors.row(to_key(example.vectors[b].digest) >> 32))
         l2s_table_expect(&self.weights.table, batch.keys, batch.n_keys)
         for i in range(size):
             example = <Example>examples[i]
@@ -310,7 +311,7 @@ cdef class AveragedScoring(Scoring):
         cdef Py_ssize_t v, i
         for v in range(example.n_vectors):
             vector = example.vectors[v]
-            row = self.bags.row(to_key(vector.digest) >> 32)
+            row = self.vectors.row(to_key(vector.digest) >> 32)
             if not holds(row, self.tag(vector.digest)):
                 if vector.size > self.room:
                     self.make_room(vector.size)
