@@ -20,7 +20,9 @@ from scipy import sparse
 from toys import sentences, tag
 
 import l2s
-from l2s.features import Templates, Tokens, words
+from l2s.decoding.chain import chain_of
+from l2s.features import Encoded, Templates, Tokens, words
+from l2s.features.embeddings import Embeddings, keys_of
 from l2s.formats import columns, conll04, conllu, scanning, vw
 from l2s.graph import Outputs, SparseLattice
 
@@ -203,6 +205,20 @@ def arguments_of_trellises():
     held = []
     held.append(Outputs(l2s.Model(meddling, "dagger").fit([2]).graph(9)))
     held[0].expand(held[0].add(), False)
+
+
+@scenario
+def extra_features_and_scores():
+    levels = np.ones((2, 3), np.int8)
+    vary(Embeddings, keys_of([" a", "b"]), levels, True)
+    vary(Embeddings(keys_of([" a", "b"]), levels, False).vectors, ["a", "ab" * 99, Text("c")])
+    vary(lambda *arguments: words(Encoded(["a", "b"], *arguments)), levels, [(("word[-1]",), ["a", "b"])])
+    model = l2s.Model(l2s.tasks.ner).fit(X, [["B-A" if each == "NOUN" else "O" for each in tags] for tags in Y])
+    program = model.graph(X[0]).program
+    vary(chain_of, program, l2s.tasks.ner.description.follows(model.setup))
+    vary(chain_of(program, l2s.tasks.ner.description.follows(model.setup)).best, words(X[0]), 0)
+    vary(model.confidences, X)
+    vary(model.weights, X, 3, None)
 
 
 @scenario

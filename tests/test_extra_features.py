@@ -105,6 +105,9 @@ def test_a_phrase_matches_however_it_is_tokenised():
         ("a.txt", "\ufeffLOC\tNew York\r\nLOC\tRome\r\nLOC\tOslo \r\nLOC\tBonn\r\nPER\tAnn"),
         ("a.list", "LOC New York\nLOC Rome\nLOC Oslo\nLOC Bonn\nPER Ann\n"),
         ("a.csv", '"New York",LOC\nRome, LOC\nOslo,LOC\nBonn,LOC\nAnn,PER\n'),
+        ("a.tsv", '"New York"\t"LOC"\n"Rome"\t"LOC"\n"Ann"\t"PER"\n'),
+        ("a.txt", "New York,LOC\nRome,LOC\nAnn,PER\n"),
+        ("a.csv", "type,phrase\nLOC,New York\nLOC,Rome\nLOC,Oslo\nPER,Ann\n"),
         ("a.CSV", "New York;LOC\nRome;LOC\nOslo;LOC\nBonn;LOC\nAnn;PER\n"),
     ],
 )
@@ -176,6 +179,9 @@ def test_what_would_be_ignored_is_refused(tmp_path):
     for extra in ExtraFeatures([KIND]), ExtraFeatures(vectors=vector_file(tmp_path / "v.txt")):
         with pytest.raises(l2s.L2SError, match="the task ignores"):
             l2s.Model(task, extra=extra).fit(*data(tag, WORDS))
+    (tmp_path / "ids.csv").write_text("".join(f"Q{i},{word},A\n" for i, word in enumerate(WORDS)))
+    with pytest.raises(l2s.L2SError, match=r"no phrase of lexicon 2 .* read as 'q0'"):
+        l2s.Model(tag, extra=ExtraFeatures([KIND, tmp_path / "ids.csv"])).fit(*data(tag, WORDS))
     with pytest.raises(l2s.L2SError, match="give a list"):
         ExtraFeatures("cities.txt")
     with pytest.raises(l2s.L2SError, match="lacks the 1 extra columns"):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from l2s._util import limits
 from l2s._util.validation import require_integer
 from l2s.errors import L2SError
 from l2s.extra import lexicon_files, vector_files
-from l2s.extra.lexicons import KINDS
+from l2s.extra.lexicons import KINDS, OUTSIDE
 from l2s.features import Encoded, Templates, for_column, vectors_of
 from l2s.features.embeddings import Embeddings
 from l2s.features.vectors import Extra, sentence_of, with_sentence, words_of
@@ -66,8 +67,11 @@ class Enrichment:
     def __init__(self, state: Mapping[str, Any]) -> None:
         self.state, self._columns, self._own = dict(state), state["columns"], tuple(state["templates"])
         require_integer("columns", self._columns, 0, limits.COLUMNS)
+        texts = chain.from_iterable(chain(entries, entries.values()) for _, entries in state["lexicons"])
+        if {*map(type, chain(texts, self._own))} - {str}:
+            raise TypeError("a lexicon or a template is not text")
         self._lexicons = [KINDS[kind](entries) for kind, entries in state["lexicons"]]
-        self._embeddings = state["vectors"] and Embeddings(*state["vectors"])
+        self._embeddings = None if state["vectors"] is None else Embeddings(*state["vectors"])
         width = self._columns + sum(each.width for each in self._lexicons)
         if width > limits.COLUMNS:
             raise L2SError(f"the lexicons and columns make {width} columns, and the limit is {limits.COLUMNS}")
@@ -78,6 +82,16 @@ class Enrichment:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Enrichment, (self.state,)  # whose arrays a model's pickle has already
+
+    def require_matches(self, X: Iterable[Any]) -> None:
+        """Refuse a lexicon that training can learn nothing of, which was most likely misread."""
+        for number, (lexicon, (_, entries)) in enumerate(zip(self._lexicons, self.state["lexicons"], strict=True), 1):
+            if not any(set(lexicon.columns(words_of(x, item))[0]) - {"", OUTSIDE} for item, x in enumerate(X)):
+                phrase, kind = next(iter(entries.items()), ("", ""))
+                raise L2SError(
+                    f"no phrase of lexicon {number} is in the training data; its first was read as {phrase!r:.60}, "
+                    f"of the type {kind!r:.40}. Give a phrase a line, with any type after a tab, or leave it out"
+                )
 
     def items(self, X: Iterable[Any]) -> Iterator[Any]:
         for item, x in enumerate(X):

@@ -15,6 +15,7 @@ type Source = str | os.PathLike[str] | Mapping[str, object] | Iterable[str]
 type Pairs = list[tuple[str, str]]
 
 _TYPE_FIRST = re.compile(r"[A-Z][A-Z_]+ \S")
+_QUOTED = re.compile(r'^"([^"]*)"$')
 _NUMBER_LAST = re.compile(r"\S+ \d+")
 
 
@@ -45,18 +46,23 @@ def _of_file(path: str | os.PathLike[str]) -> Pairs:
     rows = [cells for row in _rows(lines, name) if (cells := [cell.strip() for cell in row if cell.strip()])]
     if not rows:
         raise FormatError(f"{name}: the lexicon has no phrases")
-    if all(row[1:] for row in rows) and len({row[0] for row in rows}) < len({row[1] for row in rows}) / 2:
+    if all(row[1:] for row in rows) and len({row[0] for row in rows}) <= len({row[1] for row in rows}) * 2 / 3:
         rows = [row[1::-1] for row in rows]  # the types, being fewer, come first
     untyped = Path(name).name.partition(".")[0]
     return list(zip([row[0] for row in rows], composed([(*row, untyped)[1] for row in rows]), strict=True))
 
 
 def _rows(lines: list[str], name: str) -> Iterable[list[str]]:
-    if any("\t" in line for line in lines):
-        return (line.split("\t") for line in lines)
-    if name.lower().removesuffix(".gz").endswith(".csv"):
+    is_csv = name.lower().removesuffix(".gz").endswith(".csv")
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t,;"}
+    if (mark := max(counts, key=counts.__getitem__) if is_csv else "\t") == "\t" and counts[mark]:
+        return ([_QUOTED.sub(r"\1", cell) for cell in line.split("\t")] for line in lines)
+    marks = [mark] * (is_csv and counts[mark] > 0) + [
+        each for each in ";," if all(re.search(rf"{each}[^\s\d]", line) for line in lines)
+    ]
+    if marks:
         try:
-            return list(csv.reader(lines, delimiter=max(",;", key=lambda mark: sum(mark in each for each in lines))))
+            return list(csv.reader(lines, delimiter=marks[0]))
         except csv.Error as error:
             raise FormatError(f"{name}: {error}") from None
     is_split = all(map(_TYPE_FIRST.match, lines)) and 2 * len({line.split()[0] for line in lines}) < len(lines)

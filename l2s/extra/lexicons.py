@@ -9,6 +9,7 @@ from functools import lru_cache
 # A space counts only between letters of scripts that have spaces, so a phrase matches however it is tokenised.
 _LETTER = r"[^\W\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]"
 _IDLE_SPACE = re.compile(rf"(?<!{_LETTER}) | (?!{_LETTER})")
+OUTSIDE = "O"
 PREFIXES = (4, 6, 10, 20)  # of a path among Brown clusters
 
 
@@ -27,7 +28,7 @@ class Gazetteer:
         self._begins = lru_cache(maxsize=1 << 16)(self._is_prefix)
 
     def columns(self, words: Sequence[str]) -> list[list[str]]:
-        marks, start = ["O"] * len(words), 0
+        marks, start = [OUTSIDE] * len(words), 0
         while start < len(words):
             phrase, end, found = normal(words[start]), start + 1, None
             while True:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from l2s._util import limits
 from l2s.encoders.projection import principal, projected
 from l2s.errors import FormatError
 from l2s.features.embeddings import keys_of
@@ -45,8 +46,10 @@ def _of_file(path: str) -> Iterator[tuple[str, Any]]:
     lines = ((number, line.strip(" \t\n")) for number, line in enumerate(streams.lines(path), 1) if line.strip())
     number, first = next(lines, (1, "0 0"))
     cells = first.split()
-    has_header = len(cells) == 2 and all(map(str.isdecimal, cells))
+    has_header = len(cells) == 2 and all(each.isdecimal() and len(each) < 12 for each in cells)
     size, count = int(cells[1]) if has_header else len(cells) - 1, 0
+    if size > limits.DIMENSIONS:
+        raise FormatError(f"{path}:{number}: the vectors have {size:,} numbers, and the limit is {limits.DIMENSIONS:,}")
     for number, line in lines if has_header else chain([(number, first)], lines):  # noqa: B020
         word, *numbers = line.replace("\t", " ").rsplit(" ", size)  # a few of GloVe's words hold spaces
         try:

@@ -164,6 +164,8 @@ class Model:
         if (n_jobs := count_jobs(self.n_jobs)) > 1 and not self.learner.is_portable:
             raise L2SError("only the linear learner trains on workers; leave n_jobs at 1")
         parameters = self._unfitted()
+        if parameters.enrichment:
+            parameters.enrichment.require_matches(data.X)
         if parameters.encoding or parameters.enrichment:
             data = data.with_items(parameters.encoded(progress.track(iter(data.X), "encoding", len(data.X))))
             held_out = held_out and parameters.with_encoded(held_out)

@@ -118,7 +118,7 @@ class Advised(WithColumns):
         return WithColumns.__call__(self, tokens, tags, setup)
 
     def columns(self, setup: Any) -> int | None:
-        return int(setup.get("columns", 0))
+        return int(setup.get("columns") or 0)
 
 
 prepare = Advised(TEMPLATES)

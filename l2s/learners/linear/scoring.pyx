@@ -249,7 +249,7 @@ cdef class AveragedScoring(Scoring):
 
     cdef int fit_buffers(self) except -1 with gil:
         self.bags = ScoreCache(self.weights.lanes, min(<size_t>1 << 24, 1024 * self.weights.table.count))
-        self.vectors = ScoreCache(self.weights.lanes, min(<size_t>1 << 24, 100_000 * self.weights.lanes))
+        self.vectors = ScoreCache(self.weights.lanes, min(<size_t>1 << 24, <size_t>100_000 * self.weights.lanes))
         return Scoring.fit_buffers(self)
 
     cdef float lag(self) noexcept nogil:

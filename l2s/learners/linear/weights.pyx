@@ -111,7 +111,8 @@ cdef class Weights:
 
     cdef int penalise(self, float l1, float l2, float rate, float damping) except -1:
         """A proximal step on l1 |w| + l2 w², as long as each weight's own. One that reaches 0 loses its average."""
-        cdef size_t i, at, lane
+        cdef size_t i, at
+        cdef int lane
         cdef float size, step, unit, kept, change
         cdef float* state
         for i in range(self.table.capacity if self.table.state else 0):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from l2s.composing import Composition, Part, pruned
+from l2s.composing import Composition, Part, pruned, pruner
 from l2s.data import derived, paired
 from l2s.errors import L2SError
 from l2s.metrics import chain_scores
@@ -111,14 +111,18 @@ def with_labels(discourse: Discourse, mentions: list[Mention], known: dict[str, 
 
 
 def is_sound(setup: Any) -> bool:
-    known, models = setup["vocabulary"], [setup["finder"], *setup["parts"]["models"]]
-    names = {finder.name, types.name, titles.name, pruned_links.name}
+    known, names, setups = setup["vocabulary"], setup["names"], setup["parts"]["setups"]
+    models, keep = [(setup["finder"], finder), (setups["links"]["pruner"], pruner)], setups["links"]["keep"]
     return (
         all(type(known[name]) is frozenset for name in ("pronouns", "function words"))
-        and all(isinstance(each, Model) and each.task.name in names for each in models)
+        and all(model.task is task for model, task in models if task is finder or model is not None)
+        and setups["links"]["task"] is None
+        and type(keep) is int
+        and 0 < keep <= KEEP
         and 1 in setup["widths"]
-        and "links" in setup["names"]
-        and len(DEFAULT.parts(setup["names"]).pipeline.stages) == len(models) - 1
+        and set(setup["widths"]) <= {1, 3, 5}
+        and names == list(setups) == [name for name in PARTS if name in names]
+        and setup["parts"]["models"] == []
     )
 
 
