@@ -125,6 +125,7 @@ class Task:
 
     Under "beam" it may hold the same three again: its best beam trainer, and the settings for any global algorithm.
     There "exact" may name its best trainer for exact search, and "narrowest" the least width worth training for.
+    Under "for_data" it may hold a function of the training X and y, which returns another algorithm for them, or None.
     """
 
     update: Callable[[Any, Any, Any], Any] | None = None
@@ -158,7 +159,7 @@ class Task:
                 raise L2SError("`stop` is forced at `max_steps`, so give that too")
             object.__setattr__(self, "stop", plain(self.stop))
         for name in self.defaults:
-            require_choice("a key of `defaults`", name, ("algorithm", "epochs", "learner", "beam"))
+            require_choice("a key of `defaults`", name, ("algorithm", "epochs", "learner", "beam", "for_data"))
         if isinstance(self.actions, Mapping):
             object.__setattr__(self, "actions", {name: _listed(each) for name, each in self.actions.items()})
         elif self.actions is not None:

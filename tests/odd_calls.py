@@ -215,8 +215,8 @@ def extra_features_and_scores():
     vary(lambda *arguments: words(Encoded(["a", "b"], *arguments)), levels, [(("word[-1]",), ["a", "b"])])
     model = l2s.Model(l2s.tasks.ner).fit(X, [["B-A" if each == "NOUN" else "O" for each in tags] for tags in Y])
     program = model.graph(X[0]).program
-    vary(chain_of, program, l2s.tasks.ner.description.follows(model.setup))
-    vary(chain_of(program, l2s.tasks.ner.description.follows(model.setup)).best, words(X[0]), 0)
+    vary(chain_of, program)
+    vary(chain_of(program).best, words(X[0]), 0)
     vary(model.confidences, X)
     vary(model.weights, X, 3, None)
 

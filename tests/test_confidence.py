@@ -170,3 +170,14 @@ def test_the_command_line(tmp_path):
     assert all(each in command("evaluate m a.conll") for each in ("strict_f1", "spurious", "[sure]"))
     found = {each["text"]: each["spans"] for each in map(json.loads, command("predict m a.jsonl").splitlines())}
     assert found["the likely and"][0]["score"] == pytest.approx(0.8, abs=0.1)
+
+
+def test_the_default_trainer_of_entities_suits_the_data():
+    X, y = [[f"w{i}" for i in range(60)] * 5] * 2, [[f"B-T{i}" for i in range(60)] * 5] * 2
+    model = l2s.Model(l2s.tasks.ner, epochs=2, calibrated=False)
+    assert type(model.fit(X, y).algorithm) is l2s.AggreVaTe and model.epochs == 2 and model.predict(X) == y
+    assert type(model.fit(*noisy(9)).algorithm) is l2s.CRF and model.learner == l2s.Model(l2s.tasks.ner).learner
+    model.algorithm = l2s.DAgger()
+    assert type(model.fit(X, y).algorithm) is l2s.DAgger
+    words, tags = ([each for item in side for each in item] for side in noisy(200_000))
+    assert l2s.Model(l2s.tasks.ner).fit(*noisy(500)).evaluate([words], [tags])["f1"] > 0.7  # too long for a lattice

@@ -1,8 +1,12 @@
 """What `l2s evaluate` finds in a labelled file."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import batched
 from typing import Any
 
 from l2s.cli import corpus
+from l2s.cli.predictions import LARGE_BATCH
 from l2s.data import derived, paired
 from l2s.debugging.mistakes import Mistakes
 from l2s.formats.adapters import Adapter, as_tags
@@ -22,13 +26,19 @@ def scores(model: Model, X: Any, y: Any) -> tuple[dict[str, Any], Mistakes | Non
     description = model.task.description
     found = model.evaluate(X, y)
     if description.output in (None, "spans"):
-        tagged = derived(X, lambda: ((tags, own_tags(model, words)) for words, tags in paired(X, y)))
+        tagged = derived(X, partial(_tagged, model, X, y))
         if description.output is None:
             found = tag_scores(*tagged) | found
         else:
             strict = strict_span_scores(*tagged)
             found |= {f"strict_{name}": strict[name] for name in ("precision", "recall", "f1")}
     return found, description.units and model.mistakes(X, y)
+
+
+def _tagged(model: Model, X: Any, y: Any) -> Iterator[tuple[Any, Any]]:
+    for batch in batched(paired(X, y), LARGE_BATCH, strict=False):
+        outputs = model.predict([words for words, _ in batch])
+        yield from ((tags, as_tags(output, words)) for (words, tags), output in zip(batch, outputs, strict=True))
 
 
 def own_tags(model: Model, words: Any) -> Any:

@@ -170,6 +170,11 @@ def compose(
     if len(tasks) > 1:
         return Task(function, **hooks, **_common(tasks))
     [(name, last)] = tasks.items()
+    if for_data := last.defaults.get("for_data"):
+        hooks["defaults"] = {
+            **last.defaults,
+            "for_data": lambda X, y: for_data(X, None if y is None else map(partial(labels_of, name), y)),
+        }
     if spelling := last.spelling:
         hooks["spelling"] = lambda setup: spelling(setup["setups"][name])
     if constraints := last.constraints:
@@ -188,6 +193,7 @@ def _common(tasks: Mapping[str, Task]) -> dict[str, Any]:
         declared = task.actions if isinstance(task.actions, Mapping) else {None: task.actions} if task.actions else {}
         actions |= {own(name, learner): each for learner, each in declared.items()}
         defaults = {key: value for key, value in defaults.items() if task.defaults.get(key) == value}
+    defaults.pop("for_data", None)
     if as_algorithm(defaults.get("algorithm", "auto")).is_global:  # which needs the states that are dropped here
         del defaults["algorithm"]
     if epochs := max(task.defaults.get("epochs", 0) for task in tasks.values()):

@@ -37,12 +37,12 @@ cdef class Chain:
         PyMem_Free(self.transitions)
         PyMem_Free(<int*>self.layer.first)
 
-    def best(self, examples, Py_ssize_t item):
-        """What the function returns along the best path."""
+    def best(self, examples, Py_ssize_t item, list options=None):
+        """What the function returns along the best path, whose options are added to any `options`."""
         if self.program is None or type(examples) is not list or any(type(each) is not Example for each in examples):
             raise L2SError(f"item {item}: {BROKEN}")
         cdef Follower guide = Follower.__new__(Follower)
-        guide.chain, guide.examples, guide.state = self, tuple(examples), self.size
+        guide.chain, guide.examples, guide.state, guide.options = self, tuple(examples), self.size, options
         guide.path = <int*>resized(NULL, len(examples) * sizeof(int) + 1)
         self.search(guide.examples, guide.path)
         return self.program.execute(examples, item, guide, NOTHING, False)
@@ -117,6 +117,7 @@ cdef class Follower(Guide):
     cdef Chain chain
     cdef tuple examples
     cdef int* path
+    cdef list options
     cdef Py_ssize_t state
 
     def __dealloc__(self):
@@ -131,6 +132,8 @@ cdef class Follower(Guide):
         ):
             raise L2SError(BROKEN)
         self.state = self.path[search.step]
+        if self.options is not None:
+            self.options.append(search.options.position(self.state))
         return search.options.position(self.state)
 
     cdef int finish(self, Search search) except -1:
@@ -139,11 +142,14 @@ cdef class Follower(Guide):
         return 0
 
 
-def chain_of(Program program not None, follows):
-    """`follows` has the allowed actions after each, and under None the first. None if a lattice must do the search."""
+def chain_of(Program program not None):
+    """That of a program whose weights stand still, if its task promises `follows`. Else a lattice must search."""
     cdef Classifier classifier = program.classifiers.predictors.get(None)
+    if (promise := program.task.description.follows) is None:
+        return None
     if classifier is None or program.history != 1 or not classifier.scorer.adds_history:
         return None
+    follows = promise(program.setup)
     cdef Chain chain = Chain.__new__(Chain)
     cdef list states = [*classifier.actions.values, None]
     chain.allowed = [classifier.actions.options(follows.get(last, ()), False) for last in states]

@@ -95,8 +95,8 @@ class Enrichment:
 
     def items(self, X: Iterable[Any]) -> Iterator[Any]:
         for item, x in enumerate(X):
-            words, tokens = words_of(x, item), sentence_of(x)
-            vectors = vectors_of(tokens)
+            words = words_of(x, item)
+            tokens, vectors = (x, None) if words is x else (sentence_of(x), vectors_of(sentence_of(x)))
             extras: list[Extra] = []
             if self._embeddings:
                 own = self._embeddings.vectors(words)
@@ -107,7 +107,8 @@ class Enrichment:
                 tokens, columns = self._split(tokens, item) if self._columns else (tokens, [])
                 columns += [column for each in self._lexicons for column in each.columns(words)]
                 extras.append((self._of_columns, list(zip(words, *columns, strict=True))))
-            yield with_sentence(x, Encoded(tokens, vectors, extras))
+            sentence = Encoded(tokens, vectors, extras)
+            yield sentence if words is x else with_sentence(x, sentence)
 
     def _split(self, tokens: Sequence[Any], item: int) -> tuple[list[Any], list[Sequence[Any]]]:
         """The tokens that the task sees, and the extra columns."""

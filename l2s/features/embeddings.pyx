@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from l2s._util.csrc cimport fold, to_key
+from l2s._util.csrc cimport fold, prefetch, to_key
 from l2s._util.intmap cimport IntMap
 from l2s.features.attributes cimport composed
 from l2s.features.hashing cimport TEXT, fold_text, text_key
@@ -18,6 +18,7 @@ cdef enum:
     MOST_PIECES = 32  # of one word
     SHORTEST = 3  # letters of a word that may stand for a part of another
     DIMENSIONS = 4096
+    AHEAD = 32  # words
 
 cdef object ndarray = np.ndarray, INT8 = np.dtype(np.int8)
 cdef uint64_t OPENING = fold(TEXT, ord(" "))
@@ -50,20 +51,26 @@ cdef class Embeddings:
         cdef Py_ssize_t i, row, size = self.levels.shape[1]
         cdef bytearray found = bytearray(len(given) * size)
         cdef int8_t* out = <int8_t*><char*>found
-        cdef str word
-        for i in range(len(given)):
-            self.rows.expect(to_key(fold_text(OPENING, <str?>given[i])))
-        for i in range(len(given)):
-            word = composed(<str?>given[i])
-            word = word if self.is_cased else word.lower()
-            row = self.rows.get(to_key(fold_text(OPENING, word)))
-            if row < 0 and self.is_cased:
-                row = self.rows.get(to_key(fold_text(OPENING, word.lower())))
-            if row >= 0:
-                memcpy(out + i * size, &self.levels[row, 0], size)
-            else:
-                self.compose(word, out + i * size)
+        cdef Py_ssize_t[AHEAD] rows
+        cdef Py_ssize_t start
+        for start in range(0, len(given), AHEAD):  # all the rows begin to load before the first is copied
+            for i in range(start, min(start + AHEAD, len(given))):
+                rows[i - start] = row = self.whole(<str?>given[i])
+                prefetch(&self.levels[row, 0] if row >= 0 else NULL)
+            for i in range(start, min(start + AHEAD, len(given))):
+                if rows[i - start] >= 0:
+                    memcpy(out + i * size, &self.levels[rows[i - start], 0], size)
+                else:
+                    self.compose(self.normal(<str>given[i]), out + i * size)
         return ndarray((len(given), size), INT8, found)
+
+    cdef inline str normal(self, str word):
+        return composed(word) if self.is_cased else composed(word).lower()
+
+    cdef Py_ssize_t whole(self, str word) except -2:
+        """The word's own row, or that of its lower case, or -1."""
+        cdef Py_ssize_t row = self.rows.get(to_key(fold_text(OPENING, self.normal(word))))
+        return row if row >= 0 or word.islower() else self.rows.get(to_key(fold_text(OPENING, composed(word).lower())))
 
     cdef int compose(self, str word, int8_t* vector) except -1:
         cdef short[DIMENSIONS] sums

@@ -39,12 +39,12 @@ def with_sentence(x: Any, sentence: list[Any]) -> Any:
 
 
 def words_of(x: Any, item: int) -> list[str]:
-    tokens = sentence_of(x)
     try:
-        if type(tokens) is list and "".join(tokens):  # the quickest check that all are strings
-            return tokens
+        if type(x) is list and "".join(x):  # the quickest check that all are strings
+            return x
     except TypeError:
         pass
+    tokens = sentence_of(x)
     if hasattr(tokens, "__len__") and not isinstance(tokens, str):
         words = [token[0] if isinstance(token, tuple | list) and token else token for token in tokens]
         if all(isinstance(word, str) for word in words):

@@ -90,7 +90,11 @@ class Model:
         defaults = defaults_for(self.algorithm, task.defaults)
         self.epochs: int = defaults["epochs"] if epochs is None else epochs
         self.learner: Settings = defaults["learner"] if learner is None else learner
-        self._defaulted = ["algorithm"] * (algorithm is None) + ["learner"] * (learner is None)
+        self._defaulted = {  # the settings that the user left open, as they then were
+            name: getattr(self, name)
+            for name, given in (("algorithm", algorithm), ("epochs", epochs), ("learner", learner))
+            if given is None
+        }
         self.seed, self.n_jobs, self.progress = seed, n_jobs, progress
         require_integer("epochs", self.epochs, 1)
         require_integer("seed", seed, 0, 2**64)
@@ -116,11 +120,7 @@ class Model:
 
         arguments = self.task, self.state(resumable=True), self.progress, self.learner, self.encoder
         own = {} if stored.is_bundled(self.algorithm) else {"algorithm": Portable(self.algorithm)}
-        return (
-            Model.restore,
-            arguments,
-            {"n_jobs": self.n_jobs, "extra": self.extra, "calibrated": self.calibrated, **own},
-        )
+        return Model.restore, arguments, {name: getattr(self, name) for name in ("n_jobs", "extra", "calibrated")} | own
 
     @property
     def setup(self) -> Any:
@@ -419,7 +419,20 @@ class Model:
     def _graphs(self, X: Iterable[Any]) -> Iterator[Graph]:
         return (self._ready().graph(x, item) for item, x in enumerate(self._parameters.encoded(X)))
 
+    def _suit(self, algorithm: Algorithm) -> None:
+        """Take this for the default algorithm, with its defaults for the settings that are still open."""
+        defaults = defaults_for(algorithm, self.task.defaults) | {"algorithm": algorithm}
+        for name in [name for name, value in self._defaulted.items() if getattr(self, name) is value]:
+            self._defaulted[name] = defaults[name]
+            setattr(self, name, defaults[name])
+
     def _start(self, X: Any, y: Any) -> tuple[Trainer, Any, Any]:
+        if (
+            "for_data" in self.task.defaults
+            and self.beam != "exact"
+            and self.algorithm is self._defaulted.get("algorithm")
+        ):
+            self._suit(algorithm_for(self.task.defaults["for_data"](X, y), self.beam, self.task.defaults))
         return Trainer.start(self.task, self.learner, self.seed, X, y)
 
 

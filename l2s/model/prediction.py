@@ -83,8 +83,7 @@ class Predictor:
 
     @cached_property
     def _chain(self) -> Chain | None:
-        follows = self.trainer.task.description.follows
-        return None if follows is None else chain_of(self.program, follows(self.trainer.setup))
+        return chain_of(self.program)
 
     def _along_chain(self, chain: Chain, x: Any, item: int) -> Any:
         """An audit reads the whole graph too, to check the promise off the best path."""

@@ -35,6 +35,7 @@ TEMPLATES = words.extend(
 )
 
 TRAINER = CRF(margin=1.5, weighted=False)
+MOST_EDGES, MOST_ITEM_EDGES = 300_000_000, 2_000_000  # of the lattices that a CRF trains on by default
 PILOT = 0.5  # of a stream's window: the tokens that measure the price of a false alarm
 PRIOR_F1, PRIOR_ENTITIES = 0.5, 5  # what is assumed where few entities are held out
 
@@ -131,6 +132,17 @@ def spelling(setup: dict[str, Any]) -> Spelling | None:
     return Spelling(partial(respelled, scheme, notation=notation), "before" if scheme == "IOB1" else "after")
 
 
+def greedy_if_large(X: Sequence[Any], y: Sequence[Any] | None) -> AggreVaTe | None:
+    """A CRF's time grows with the square of the types. On so much data it also gains the least."""
+    types, tokens, longest = set[str](), 0, 0
+    with suppress(L2SError, TypeError):  # a fault that `setup` will report
+        for tags in () if y is None else y:
+            types.update([kind for _, _, kind in spans(tags)])
+            tokens, longest = tokens + len(tags), max(longest, len(tags))
+    edges = (2 * len(types) + 1) * (len(types) + 2)
+    return AggreVaTe() if edges * tokens > MOST_EDGES or edges * longest > MOST_ITEM_EDGES else None
+
+
 def follows(setup: dict[str, Any]) -> dict[str | None, Any]:
     return {None: setup["follows"]["O"], **setup["follows"]}
 
@@ -158,6 +170,7 @@ def is_sound(setup: Any) -> bool:
     metrics=span_scores,
     defaults={
         "algorithm": TRAINER,
+        "for_data": greedy_if_large,
         "epochs": 4,
         "learner": Linear(rate=0.6, margin=2, dropout=0.1),
         "beam": {"algorithm": TRAINER, "exact": TRAINER, "epochs": 5, "learner": Linear(rate=1, dropout=0.2)},

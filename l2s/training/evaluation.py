@@ -10,7 +10,8 @@ from typing import Any
 
 from l2s.data.dataset import Dataset
 from l2s.data.streams import derived
-from l2s.decoding.decoder import Decoder
+from l2s.decoding.chain import chain_of
+from l2s.decoding.decoder import Decoder, ExactSearch
 from l2s.errors import L2SError
 from l2s.graph import Graph
 from l2s.graph.audit import is_due
@@ -76,9 +77,13 @@ class Evaluation:
         """Each gold output with the predicted one. At the end, `means` gets the loss and the search's figures."""
         report, agreed, random, figures = Report(), True, Random(0), defaultdict[str, float](float)
         program = Program(program.task, program.setup, program.classifiers, program.state)  # with no loss declared yet
+        chain = chain_of(program) if self.decoder == ExactSearch() else None
         for item, (gold, examples, unlabelled) in enumerate(self._held or self._prepared()):
             policy = LEARNED
-            if not self.decoder.is_greedy:
+            if chain is not None:
+                chain.best(unlabelled, item, options := list[int]())
+                policy = Scripted(options, LEARNED)
+            elif not self.decoder.is_greedy:
                 graph = Graph(program, unlabelled, item, is_due(item, random))
                 options, found = self.decoder.review(graph, Graph(program, examples, item))
                 policy = Scripted(options, LEARNED)
