@@ -121,6 +121,13 @@ def test_a_phrase_with_no_type_has_its_files_name(tmp_path):
     assert marks(tmp_path / "cities.txt", ["Washington", ",", "D.C."]) == ["B-cities", "I-cities", "L-cities"]
 
 
+def test_numbers_are_clusters_only_if_they_recur(tmp_path):
+    (path := tmp_path / "a.txt").write_text("Apollo 11\nBoeing 747\nWindows 95\n")
+    assert marks(path, ["Apollo", "11"]) == ["B-a", "L-a"]
+    path.write_text("cat 7\ndog 7\ncow 7\nrun 2\nsee 2\n")
+    assert lexicon_files.read(path) == ("clusters", {"cat": "7", "dog": "7", "cow": "7", "run": "2", "see": "2"})
+
+
 def test_an_unseen_word_has_the_mean_of_its_longest_pieces():
     entries = [" un", " unit", "i", "it", "ed", " cat", " Bush", " bush"]
     levels = np.random.default_rng(0).integers(-128, 128, (len(entries), 9)).astype(np.int8)

@@ -16,7 +16,7 @@ type Pairs = list[tuple[str, str]]
 
 _TYPE_FIRST = re.compile(r"[A-Z][A-Z_]+ \S")
 _QUOTED = re.compile(r'^"([^"]*)"$')
-_NUMBER_LAST = re.compile(r"\S+ \d+")
+_NUMBER_LAST = re.compile(r"\S+ \d+$")
 
 
 def read(source: Source) -> tuple[str, dict[str, str]]:
@@ -65,9 +65,10 @@ def _rows(lines: list[str], name: str) -> Iterable[list[str]]:
             return list(csv.reader(lines, delimiter=marks[0]))
         except csv.Error as error:
             raise FormatError(f"{name}: {error}") from None
-    is_split = all(map(_TYPE_FIRST.match, lines)) and 2 * len({line.split()[0] for line in lines}) < len(lines)
-    if is_split or (
-        all(map(_NUMBER_LAST.fullmatch, lines)) and 2 * len({each.split()[0] for each in lines}) > len(lines)
-    ):
+    is_split = any(
+        all(map(pattern.match, lines)) and 2 * len({line.split()[place] for line in lines}) < len(lines)
+        for pattern, place in ((_TYPE_FIRST, 0), (_NUMBER_LAST, 1))
+    )
+    if is_split:  # and not phrases such as "UN Women" or "Apollo 11", whose first words or numbers seldom recur
         return (line.split(None, 1) for line in lines)
     return ([line] for line in lines)
