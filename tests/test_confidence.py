@@ -181,3 +181,15 @@ def test_the_default_trainer_of_entities_suits_the_data():
     assert type(model.fit(X, y).algorithm) is l2s.DAgger
     words, tags = ([each for item in side for each in item] for side in noisy(200_000))
     assert l2s.Model(l2s.tasks.ner).fit(*noisy(500)).evaluate([words], [tags])["f1"] > 0.7  # too long for a lattice
+
+
+def test_empty_items_and_those_too_long_for_a_lattice(tmp_path):
+    X, y = [[f"w{i}" for i in range(60)]] * 3, [[f"B-T{i}" for i in range(60)]] * 3
+    model = l2s.Model(l2s.tasks.ner, "aggrevate").fit(X, y, dev=([X[0] * 60, []], [y[0] * 60, []]))
+    assert model.confidences([[]]) == l2s.Model(l2s.tasks.ner).fit(*noisy(9)).confidences([[]]) == [[]]
+    model.save(tmp_path / "m")
+    (tmp_path / "a.conll").write_text("".join(f"w{i} B-T{i}\n" for i in range(60)) * 60)
+    done = subprocess.run(
+        [sys.executable, "-m", "l2s", "evaluate", "m", "a.conll", "--json"], cwd=tmp_path, capture_output=True
+    )
+    assert json.loads(done.stdout)["f1"] > 0.9 and b"too large" in done.stderr

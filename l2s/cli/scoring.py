@@ -1,5 +1,6 @@
 """What `l2s evaluate` finds in a labelled file."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import batched
@@ -9,6 +10,7 @@ from l2s.cli import corpus
 from l2s.cli.predictions import LARGE_BATCH
 from l2s.data import derived, paired
 from l2s.debugging.mistakes import Mistakes
+from l2s.errors import TaskError
 from l2s.formats.adapters import Adapter, as_tags
 from l2s.formats.streams import Source
 from l2s.metrics import strict_span_scores, tag_scores
@@ -32,7 +34,11 @@ def scores(model: Model, X: Any, y: Any) -> tuple[dict[str, Any], Mistakes | Non
         else:
             strict = strict_span_scores(*tagged)
             found |= {f"strict_{name}": strict[name] for name in ("precision", "recall", "f1")}
-    return found, description.units and model.mistakes(X, y)
+    try:
+        return found, description.units and model.mistakes(X, y)
+    except TaskError as error:  # prediction needs no lattice, but scores do, and one may be too large
+        print(f"l2s: the mistakes are left out: {error}", file=sys.stderr)
+        return found, None
 
 
 def _tagged(model: Model, X: Any, y: Any) -> Iterator[tuple[Any, Any]]:

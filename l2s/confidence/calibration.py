@@ -58,8 +58,10 @@ class Calibration:
             return cls(sharpness)
         rows, right = [], []
         for x, y in pairs:
-            gold = {each[:2]: each for each in units.of(y)}
-            for unit, evidence in units.evidence(Reading(graphs(x, None), decoder, is_global, sharpness)).items():
+            gold, found = {each[:2]: each for each in units.of(y)}, dict[Any, Any]()
+            with suppress(TaskError):  # its lattice may be too large
+                found |= units.evidence(Reading(graphs(x, None), decoder, is_global, sharpness))
+            for unit, evidence in found.items():
                 if units.is_known(y, unit):
                     rows.append([1.0, *evidence])
                     right.append(unit[:2] in gold and units.fault(gold[unit[:2]], unit) is None)
