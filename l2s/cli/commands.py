@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any
 
 import click
@@ -214,7 +214,7 @@ def evaluate(model_path: str, gold: str, as_json: bool, task: str | None, encodi
     model, router = _load(model_path, task, options.pop("beam"), options)
     adapter = router.for_scoring(source := Source(gold, encoding))
     if isinstance(adapter, Offsets):
-        batches = predictions.batches(records.read(source, encoding), predictions.LARGE_BATCH)
+        batches = batched(records.read(source, encoding), predictions.LARGE_BATCH, strict=False)
         scores, mistakes = json_texts.span_scores(model, batches, display_name(source))
     else:
         scores, mistakes = scoring.scores(model, *scoring.labelled(model, adapter, source, encoding))

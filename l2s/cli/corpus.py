@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any, NamedTuple
 
 from l2s.cli import json_texts, predictions
@@ -62,7 +62,7 @@ def labelled(
 def items(model: Model, router: Router, source: Source, encoding: str | None) -> Iterator[Any]:
     """The model's items in any file that `predict` reads."""
     if (format := router.input_format(source)) == "json":
-        batches = predictions.batches(records.read(source, encoding), predictions.BATCH)
+        batches = batched(records.read(source, encoding), predictions.BATCH, strict=False)
         texts = (text for batch in batches for text in json_texts.annotated(model, batch, router.has_tokens(source)))
         sentences = chain.from_iterable(texts)
     elif format in RAW:

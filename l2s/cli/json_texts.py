@@ -1,6 +1,6 @@
 """Predicting and scoring on the texts of JSON records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
@@ -16,7 +16,7 @@ from l2s.model import Model, annotation
 from l2s.prose import Document, Sentence, segmenting
 
 
-def annotated(model: Model, records: list[Record], has_tokens: bool) -> list[list[Sentence]]:
+def annotated(model: Model, records: Sequence[Record], has_tokens: bool) -> list[list[Sentence]]:
     """Each record's sentences, with the model's predictions."""
     annotation.require_words(model)
     segmenter, found = annotation.segmenter_of(model), list[list[Sentence]]()
@@ -44,7 +44,7 @@ def filled(model: Model, sentences: list[Sentence], record: Record, has_tokens: 
     return str(record)
 
 
-def span_scores(model: Model, batches: Iterable[list[Record]], name: str) -> tuple[dict[str, Any], Mistakes | None]:
+def span_scores(model: Model, batches: Iterable[Sequence[Record]], name: str) -> tuple[dict[str, Any], Mistakes | None]:
     """By characters, on the model's own tokens. Those that training cuts at the gold entities would give them away."""
     tally, numbers = Tally(), count()
     mistakes = None if model.task.description.units is None else Mistakes(Entities())

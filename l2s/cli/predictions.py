@@ -1,9 +1,9 @@
 """The text that `l2s predict` makes of one input."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 from l2s.cli import json_texts
@@ -51,7 +51,7 @@ class Predictions:
     def written_back(self, adapter: Adapter) -> Iterator[str]:
         """The file in its own format."""
 
-        def text_of(batch: list[Any]) -> str:
+        def text_of(batch: Sequence[Any]) -> str:
             outputs = iter(self.model.predict([adapter.item(sentence) for sentence in batch if sentence.words]))
             for sentence in batch:
                 adapter.fill(sentence, next(outputs) if sentence.words else [])
@@ -65,7 +65,7 @@ class Predictions:
         def read(path: StrPath) -> Iterable[Any]:
             return enumerate((each for each in adapter.read_input(path, self.encoding) if each.words), 1)
 
-        def text_of(batch: list[Any]) -> str:
+        def text_of(batch: Sequence[Any]) -> str:
             texts, outputs = [], self.model.predict([adapter.item(each) for _, each in batch])
             for (number, each), output in zip(batch, outputs, strict=True):
                 if (kind := self.model.task.description.output) == "chains":
@@ -84,7 +84,7 @@ class Predictions:
         def read(path: StrPath) -> Iterable[Any]:
             return enumerate(prose(self.model, path, self.encoding, lines), 1)
 
-        def text_of(batch: list[Any]) -> str:
+        def text_of(batch: Sequence[Any]) -> str:
             annotation.fill(self.model, [[sentence for _, sentence in batch]])
             return "".join([writer.text(*each) for each in batch])
 
@@ -95,7 +95,7 @@ class Predictions:
     def of_records(self, has_tokens: bool, writer: Writer | None) -> Iterator[str]:
         """JSON, written back unless there is a `writer`."""
 
-        def text_of(batch: list[Any]) -> str:
+        def text_of(batch: Sequence[Any]) -> str:
             found = json_texts.annotated(self.model, [record for _, record in batch], has_tokens)
             if writer is None:
                 return "".join(
@@ -108,18 +108,14 @@ class Predictions:
 
         return self._texts(lambda path: enumerate(records.read(path, self.encoding), 1), text_of)
 
-    def _texts(self, read: Callable[[StrPath], Iterable[Any]], text_of: Callable[[list[Any]], str]) -> Iterator[str]:
+    def _texts(
+        self, read: Callable[[StrPath], Iterable[Any]], text_of: Callable[[Sequence[Any]], str]
+    ) -> Iterator[str]:
         model, path, n_jobs = self.model, os.fspath(self.source), count_jobs(self.model.n_jobs)
         if self.may_fork and model.task.bundled and model.encoder is None and _is_worth_a_fork(path):
-            return in_turns(lambda: batches(read(path), BATCH), text_of)
+            return in_turns(lambda: batched(read(path), BATCH, strict=False), text_of)
         size = BATCH if n_jobs == 1 and model.encoder is None else LARGE_BATCH * n_jobs
-        return map(text_of, batches(read(self.source), size))
-
-
-def batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
-    items = iter(items)
-    while batch := list(islice(items, size)):
-        yield batch
+        return map(text_of, batched(read(self.source), size, strict=False))
 
 
 def _is_worth_a_fork(path: str) -> bool:
